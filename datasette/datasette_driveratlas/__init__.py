@@ -1,0 +1,1 @@
+"""The home of the Datasette plugin. It registers no pages yet."""

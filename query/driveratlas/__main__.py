@@ -1,0 +1,3 @@
+from driveratlas.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The `driveratlas` command. A command parses, calls and prints."""

@@ -1,0 +1,1 @@
+"""What a release is: its files, tables, terms and coordinates."""
