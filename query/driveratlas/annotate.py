@@ -37,8 +37,8 @@ def annotate_file(
 ) -> Summary:
     streams.refuse_overwriting(path, output)
     suffix = Path(output).suffix.lower()
-    with files.open_variants(path, release) as file:
-        stream = ScoredStream(release, file.name, file.declared, assembly)
+    with files.open_variants(path) as file:
+        stream = ScoredStream(release, file.name, files.declared_assembly(file, release), assembly)
         summary = Summary(stream)
         is_parquet = isinstance(file, files.ParquetFile)
         if is_parquet != (suffix == ".parquet") or (
@@ -86,11 +86,11 @@ def annotate_frame(
 def annotate_as_table(
     release: Release, path: PathLike, assembly: str | None, fields: Sequence[str]
 ) -> pa.Table:
-    with files.open_variants(path, release) as file:
-        stream = ScoredStream(release, file.name, file.declared, assembly)
-        slices = frames.slices(file.to_arrow(release.contigs))
-    batches = frames.frame_batches(release.contigs, slices, file.name, files.sample_name(path))
-    return pa.concat_tables(_annotated_tables(stream, batches, fields))
+    with files.open_variants(path) as file:
+        stream = ScoredStream(release, file.name, files.declared_assembly(file, release), assembly)
+        tables = files.read_tables(file, release.contigs)
+        batches = frames.frame_batches(release.contigs, tables, file.name, files.sample_name(path))
+        return pa.concat_tables(_annotated_tables(stream, batches, fields))
 
 
 def _one_batch(table: pa.Table) -> pa.RecordBatch:

@@ -51,7 +51,11 @@ def read_codons(
     cds = (3 * residue[:, np.newaxis] + np.arange(3)).ravel()
     transcript = np.repeat(transcript, 3)
     read = complement(bases(transcripts.loci(transcript, cds)), transcripts.reverse[transcript])
-    first, second, third = read.reshape(-1, 3).T
+    return pack_codons(read)
+
+
+def pack_codons(bases: Ints) -> Ints:
+    first, second, third = bases.reshape(-1, 3).T
     return np.where(first | second | third < NO_BASE, first << 4 | second << 2 | third, NO_CODON)
 
 

@@ -45,7 +45,7 @@ def find_regions(release: Release, texts: Sequence[str], assembly: str | None = 
             or re.search(r"\.(bed|gz|txt|tsv|csv)$", text, re.IGNORECASE)
             or Path(text[:255]).is_file()
         ):
-            parts.append(read_bed(text, release.contigs))
+            parts.append(read_bed(text, release.contigs)[0])
         else:
             genes = genes or GeneNames(release)
             span = Intervals(

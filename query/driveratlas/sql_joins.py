@@ -28,6 +28,11 @@ _FILTERED_SIDES = {
     "ANTI": ("right",),
     "RIGHT": ("left",),
 }
+_PURE_FUNCTIONS = (
+    "abs|avg|concat|contains|count|count_star|left|len|length|lower|ltrim|max|min|read_csv|"
+    "read_parquet|regexp_matches|regexp_replace|replace|right|round|split_part|starts_with|"
+    "substr|substring|sum|trim|upper"
+)
 
 
 def narrow_scores(connection: duckdb.DuckDBPyConnection, release: Release, query: str) -> str:
@@ -130,7 +135,7 @@ def _key(join: Node, alias: str, column: str, conditions: list[Node]) -> Node | 
 def _positions(
     connection: duckdb.DuckDBPyConnection, tree: Node, other: Node, keys: list[Node]
 ) -> pa.Table | None:
-    """The other side's distinct positions, if it can run alone and gives the same rows each time."""
+    """The other side's distinct positions, if it runs alone and gives the same rows each time."""
     probe = _parse(connection, "SELECT 1")
     select = probe["statements"][0]["node"]
     ctes = {entry["key"].lower(): entry for node in _nodes(tree) for entry in _ctes(node)}
@@ -155,7 +160,7 @@ def _positions(
 
 
 def _is_repeatable(node: Node) -> bool:
-    """Conservative: anything that picks among rows, or calls a function outside a short list, is not."""
+    """False for anything that picks among rows, or calls a function outside a short list."""
     picks_rows = (
         node.get("sample")
         or node.get("distinct_on_targets")
@@ -164,12 +169,9 @@ def _is_repeatable(node: Node) -> bool:
         or node.get("table_name") == "scores"
     )
     is_call = node.get("class") == "FUNCTION" and not node.get("is_operator")
-    return not picks_rows and (not is_call or node["function_name"].lower() in _PURE_FUNCTIONS)
-
-
-_PURE_FUNCTIONS = frozenset(
-    ["abs", "avg", "concat", "contains", "count", "count_star", "left", "len", "length", "lower", "ltrim", "max", "min", "read_csv", "read_parquet", "regexp_matches", "regexp_replace", "replace", "right", "round", "split_part", "starts_with", "substr", "substring", "sum", "trim", "upper"]
-)
+    return not picks_rows and (
+        not is_call or node["function_name"].lower() in _PURE_FUNCTIONS.split("|")
+    )
 
 
 def _stored_rows(release: Release, positions: pa.Table) -> pa.Table:

@@ -24,7 +24,7 @@ _SLICE = 1 << 16
 
 
 class Summary:
-    """Calls wait in temporary files, a chromosome each: repeats and neighbours may come in any order."""
+    """Repeats and neighbours come in any order, so calls wait in a temporary file a chromosome."""
 
     def __init__(self, stream: ScoredStream) -> None:
         self._stream = stream

@@ -53,8 +53,8 @@ class Transcripts:
         self.exons = Intervals(offset | to_numpy(exons["start"]), offset | to_numpy(exons["end"]))
         # All spliced transcripts laid end to end give each exonic base one number.
         self._spliced = np.append(0, np.cumsum(self.exons.lengths))
-        self._first_exon = np.searchsorted(self.exon_transcript, np.arange(len(self.genes) + 1))
-        self._first_coding = self._spliced[self._first_exon[:-1]] + to_numpy(
+        self.first_exon = np.searchsorted(self.exon_transcript, np.arange(len(self.genes) + 1))
+        self._first_coding = self._spliced[self.first_exon[:-1]] + to_numpy(
             transcripts["cds_start"]
         )
 
@@ -103,5 +103,5 @@ class Transcripts:
         )
 
     def span(self, transcript: int) -> tuple[int, int]:
-        exons = slice(self._first_exon[transcript], self._first_exon[transcript + 1])
+        exons = slice(self.first_exon[transcript], self.first_exon[transcript + 1])
         return int(self.exons.starts[exons].min()), int(self.exons.ends[exons].max())

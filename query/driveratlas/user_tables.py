@@ -20,9 +20,10 @@ from driveratlas_schema.coordinates import BASES, NO_BASE
 
 def load_table(release: Release, source: Any, assembly: str | None) -> pa.Table:
     if isinstance(source, str | os.PathLike):
-        with files.open_variants(source, release) as file:
-            table = file.to_arrow(release.contigs)
-        name, declared, sample = file.name, file.declared, files.sample_name(source)
+        with files.open_variants(source) as file:
+            table = pa.concat_tables(files.read_tables(file, release.contigs))
+        name, sample = file.name, files.sample_name(source)
+        declared = files.declared_assembly(file, release)
     else:
         table, name, declared, sample = frames.as_arrow(source), "the table", None, "sample"
     if not has_variants(table.column_names):

@@ -1,23 +1,55 @@
 """Amino-acid preferences from the ESM-2 protein language model. Needs the `protein` extra."""
 
 import math
+from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
-DEFAULT_MODEL = "facebook/esm2_t33_650M_UR50D"
+from driveratlas.arrays import Floats
+from driveratlas.consequences import AMINO_ACIDS, RESIDUES, TRANSLATION, read_codons
+from driveratlas.formats.streams import whole_file
+from driveratlas.release import Release
+from driveratlas.sql import sql
+from driveratlas_build.scores.language_table import write_language_table
+
+LONGEST_PROTEIN = 6000
 WINDOW = 800
 OVERLAP = 128
 
 
+def run_language_model(
+    release: Release, name: str, genes: int, output: Path, progress: Callable[[float], object]
+) -> None:
+    """On the genes that are likeliest to be selected, since a whole proteome takes a day."""
+    query = f"""SELECT transcript_index FROM gene_selection JOIN transcripts USING (gene, transcript)
+        WHERE cds_length < {3 * LONGEST_PROTEIN} AND missense_expected > 0
+        ORDER BY selected DESC, transcript_index LIMIT {genes}"""
+    chosen = pa.concat_tables(sql(release, query, {})).column(0).to_pylist()
+    transcripts = release.transcripts
+
+    def proteins(model: LanguageModel) -> Iterator[tuple[str, str, Floats]]:
+        for done, index in enumerate(chosen):
+            progress(done / len(chosen))
+            residues = np.arange(transcripts.cds_length[index] // 3 - 1)
+            codons = read_codons(transcripts, 0 * residues + index, residues, release.store.bases)
+            protein = "".join(RESIDUES[at] for at in TRANSLATION[codons]).replace("*", "X")
+            yield str(transcripts.names[index]), protein, model.logits(protein)
+
+    with whole_file(output) as partial:
+        write_language_table(proteins(LanguageModel(name)), partial)
+
+
 class LanguageModel:
-    def __init__(self, name: str, amino_acids: str) -> None:
+    def __init__(self, name: str) -> None:
         import torch
         from transformers import AutoTokenizer, EsmForMaskedLM
 
         self._tokenizer = AutoTokenizer.from_pretrained(name)
         self._network = EsmForMaskedLM.from_pretrained(name, dtype=torch.bfloat16).eval()
-        self._tokens = self._tokenizer.convert_tokens_to_ids(list(amino_acids))
+        self._tokens = self._tokenizer.convert_tokens_to_ids(list(AMINO_ACIDS))
 
     def logits(self, protein: str) -> NDArray[np.float32]:
         """One row a residue, one column an amino acid, from one unmasked pass a window."""

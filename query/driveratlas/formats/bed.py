@@ -1,5 +1,6 @@
 """BED files: intervals that start at 0 and exclude their end."""
 
+import itertools
 import re
 
 import numpy as np
@@ -17,10 +18,14 @@ _NOT_A_ROW = re.compile(r'#|(track|browser)\b|[\s",;|\x1a]*$')
 _MOST_TITLE_LINES = 20
 
 
-def read_bed(path: PathLike, contigs: Contigs) -> Intervals:
-    """Leaves out contigs that the release does not have, unless that is all of them."""
+def read_bed(path: PathLike, contigs: Contigs) -> tuple[Intervals, list[str]]:
+    """The intervals, and what follows each on its line.
+
+    Leaves out contigs that the release does not have, unless that is all of them.
+    """
     numbers: dict[str, int] = {}
-    rows, titles = [], 0
+    rows: list[tuple[int, int, int]] = []
+    rests, titles = [], 0
     with open_input(path) as source:
         for raw in (lines := Lines(source)):
             line = raw.decode("utf-8-sig", errors="replace").strip()
@@ -45,8 +50,10 @@ def read_bed(path: PathLike, contigs: Contigs) -> Intervals:
             if found[1] not in numbers:
                 numbers[found[1]] = contigs.number(found[1])
             rows.append((numbers[found[1]], start + 1, end))
+            rests.append(line[found.end() :])
     contig, starts, ends = np.array(rows, np.int64).reshape(-1, 3).T
     if (rows or titles) and (contig == NOWHERE).all():
         raise InputError(f"{path} has no BED row (chromosome, start, end) on a known chromosome.")
     keep = (contig != NOWHERE) & (starts <= ends)
-    return Intervals(*((contig << POSITION_BITS | at)[keep] for at in (starts, ends)))
+    intervals = Intervals(*((contig << POSITION_BITS | at)[keep] for at in (starts, ends)))
+    return intervals, list(itertools.compress(rests, keep))

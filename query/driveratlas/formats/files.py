@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from driveratlas.errors import InputError
 from driveratlas.formats.columns import find_roles, has_variants, missing_columns
-from driveratlas.formats.frames import BATCH_ROWS
+from driveratlas.formats.frames import BATCH_ROWS, slices
 from driveratlas.formats.lines import Lines
 from driveratlas.formats.streams import Input, PathLike, open_input
 from driveratlas.formats.table import SEPARATORS, TableFile, split_header
@@ -27,8 +27,6 @@ class NoVariantColumns(InputError):
 
 
 class ParquetFile:
-    declared = None
-
     def __init__(self, name: str, path: Path) -> None:
         self.name, self._path = name, path
 
@@ -44,11 +42,17 @@ class ParquetFile:
         except (OSError, pa.ArrowException) as error:
             raise InputError(f"{self.name} is truncated or damaged ({error}).") from error
 
-    def to_arrow(self, contigs: Contigs) -> pa.Table:
-        return pa.concat_tables(self.tables())
-
 
 VariantFile = VcfFile | TableFile | ParquetFile
+
+
+def declared_assembly(file: VariantFile, release: Release) -> str | None:
+    return file.declared_assembly(release) if isinstance(file, VcfFile) else None
+
+
+def read_tables(file: VariantFile, contigs: Contigs) -> Iterator[pa.Table]:
+    """Every column of a file, in batches."""
+    return file.tables() if isinstance(file, ParquetFile) else slices(file.to_arrow(contigs))
 
 
 def sample_name(path: PathLike) -> str:
@@ -57,10 +61,10 @@ def sample_name(path: PathLike) -> str:
 
 
 @contextmanager
-def open_variants(path: PathLike, release: Release) -> Iterator[VariantFile]:
+def open_variants(path: PathLike) -> Iterator[VariantFile]:
     with open_input(path) as source:
         if not source.head.startswith((b"BCF\x02", b"PAR1")):
-            yield _text_file(source, sample_name(path), release)
+            yield _text_file(source, sample_name(path))
             return
         # Both formats need a file to seek in, and the input may be a pipe.
         with tempfile.TemporaryDirectory() as folder:
@@ -72,7 +76,7 @@ def open_variants(path: PathLike, release: Release) -> Iterator[VariantFile]:
                 return
             convert(copy, text, "v", source.name)
             with text.open("rb") as stream:
-                yield _text_file(Input(source.name, stream), sample_name(path), release)
+                yield _text_file(Input(source.name, stream), sample_name(path))
 
 
 def convert(source: Path, target: Path, output_type: str, who: str) -> None:
@@ -88,7 +92,7 @@ def convert(source: Path, target: Path, output_type: str, who: str) -> None:
         raise InputError(f"{who} cannot be converted between BCF and VCF: {cause}") from error
 
 
-def _text_file(source: Input, sample: str, release: Release) -> VcfFile | TableFile:
+def _text_file(source: Input, sample: str) -> VcfFile | TableFile:
     lines = Lines(source)
     head: list[bytes] = []
     likeliest: list[str] = []
@@ -100,7 +104,7 @@ def _text_file(source: Input, sample: str, release: Release) -> VcfFile | TableF
         text = line.removeprefix(_BOM).lstrip()
         is_vcf |= text.lstrip(b'"').lower().startswith(b"##fileformat=vcf")
         if HEADER.match(text) and (is_vcf or text.startswith(b"#")):
-            return VcfFile(lines, head, sample, release)
+            return VcfFile(lines, head, sample)
         if size > MAX_HEADER_BYTES or titles > _MOST_TITLE_LINES:
             break
         if not text or text.startswith(b"##"):

@@ -43,8 +43,6 @@ def best_alleles(records: Records, scored: Scored) -> Ints:
 
 
 class TableFile:
-    declared = None
-
     def __init__(self, lines: Lines, head: list[bytes], separator: str, sample: str) -> None:
         self.name = lines.name
         self._lines, self._head, self._separator, self._sample = lines, head, separator, sample

@@ -28,14 +28,17 @@ _COMMA = text_scalar(",")
 
 
 class VcfFile:
-    def __init__(self, lines: Lines, head: list[bytes], sample: str, release: Release) -> None:
+    def __init__(self, lines: Lines, head: list[bytes], sample: str) -> None:
         self.name = lines.name
         self._lines, self._head = lines, head
         *meta, columns = (line.decode(errors="replace").strip() for line in head)
-        self.declared = _declared_assembly(meta, release, self.name)
+        self._meta = meta
         self._samples = [name.strip() for name in columns.split("\t")[_FIRST_SAMPLE:]]
         self._tumours = _tumour_columns(meta, self._samples)
         self._sample = self._samples[self._tumours[0]] if len(self._tumours) == 1 else sample
+
+    def declared_assembly(self, release: Release) -> str | None:
+        return _declared_assembly(self._meta, release, self.name)
 
     def batches(self, contigs: Contigs) -> Iterator[tuple[Cells, Records]]:
         width = _FIRST_SAMPLE + len(self._samples) if self._samples else _INFO + 1

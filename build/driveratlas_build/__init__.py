@@ -1,0 +1,1 @@
+"""Builds a release: reads public data, trains once, and writes what queries read."""

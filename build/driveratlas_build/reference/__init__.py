@@ -1,0 +1,1 @@
+"""Readers of reference data, in the formats that its publishers use."""
