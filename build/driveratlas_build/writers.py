@@ -27,13 +27,17 @@ def as_table(table: tables.Table, columns: Mapping[str, Any]) -> pa.Table:
 
 def write_parquet(data: pa.Table, path: Path, level: int = 9, **options: Any) -> None:
     rising = [field.name for field in data.schema if field.type == pa.int32()]
+    small = [field.name for field in data.schema if field.type == pa.uint8()]
+    # Parquet pads every integer to four bytes. Split by byte, the padding compresses to nothing.
+    split = small + (["pattern"] if data.column_names == tables.POSITIONS.names else [])
+    encodings = dict.fromkeys(rising, "DELTA_BINARY_PACKED")
     pq.write_table(
         data,
         made_for(path),
         compression="zstd",
         compression_level=level,
         use_dictionary=[name for name in data.column_names if name.endswith("chrom")],
-        column_encoding=dict.fromkeys(rising, "DELTA_BINARY_PACKED"),
+        column_encoding=encodings | dict.fromkeys(split, "BYTE_STREAM_SPLIT"),
         write_page_checksum=True,
         store_schema=False,
         **options,

@@ -97,7 +97,7 @@ def fit(release: Release, variants: Variants, assembly: str) -> Fit:
     lifted = to_release(release, snvs, assembly != release.assembly)
     rows, covered = release.store.rows(lifted.locus)
     sample = slice(None, None, len(rows) // _CHECKED_ROWS + 1)
-    matches = release.store.read("ref", rows[sample]) == lifted.ref[covered][sample]
+    matches = release.store.bases(lifted.locus[covered][sample]) == lifted.ref[covered][sample]
     return Fit(len(covered), len(rows), len(matches), int(matches.sum()))
 
 

@@ -114,7 +114,7 @@ class _Placer:
         if found != change.before:
             raise InputError(
                 f"{self._name(transcript)} has {found} at residue {change.residue}, not "
-                f"{change.before}. Your source may number another isoform: give the genomic position."
+                f"{change.before}. For another isoform, give the genomic position."
             )
         rows = [
             self._row(transcript, 3 * (change.residue - 1) + place, 0, ref, ref ^ allele)

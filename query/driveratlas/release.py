@@ -43,7 +43,8 @@ class Release:
         runs = self.table(tables.COVERAGE)
         starts = self.contigs.loci(runs["chrom"], runs["start"])
         ends = starts + (to_numpy(runs["end"]) - to_numpy(runs["start"]))
-        return ScoreStore(self.folder, self.contigs, Intervals(starts, ends))
+        patterns = self.table(tables.PATTERNS)
+        return ScoreStore(self.folder, self.contigs, Intervals(starts, ends), patterns)
 
     @cached_property
     def transcripts(self) -> Transcripts:

@@ -49,19 +49,20 @@ class Scored:
         self.variants = lifted = to_release(release, variants, other)
         rows, covered = release.store.rows(np.where(lifted.ref == NO_BASE, -1, lifted.locus))
         self.expected = np.full(len(covered), NO_BASE, np.uint8)
-        self.expected[covered] = release.store.read("ref", rows)
+        patterns = release.store.patterns(rows)
+        self.expected[covered] = release.store.refs(patterns)
         self.ok = covered & (self.expected == lifted.ref)
         self.status = np.where(covered, np.uint8(Status.ref_mismatch), np.uint8(Status.not_covered))
         self.status[self.ok] = Status.ok
         self.status[(lifted.locus < 0) | (position_of(variants.locus) == 0)] = Status.unmapped
         self.status[variants.ref == NO_BASE] = Status.unsupported_allele
         self.status[variants.locus < 0] = Status.unknown_contig
-        self._rows = rows[self.ok[covered]]
+        self._patterns = patterns[self.ok[covered]]
         self._alleles = (lifted.ref ^ lifted.alt)[self.ok]
 
     @cached_property
     def level(self) -> Ints:
-        return self._spread(self.release.store.read_alleles("level", self._rows, self._alleles))
+        return self._spread(self.release.store.of_alleles("level", self._patterns, self._alleles))
 
     @cached_property
     def call(self) -> Ints:
@@ -69,7 +70,7 @@ class Scored:
 
     @cached_property
     def _sites(self) -> Sites:
-        layers = self.release.store.read_alleles("layer", self._rows, self._alleles)
+        layers = self.release.store.of_alleles("layer", self._patterns, self._alleles)
         return self.release.transcripts.locate(self.variants.locus[self.ok], layers)[0]
 
     @cached_property
@@ -108,7 +109,7 @@ class Scored:
         if field in ("gene", "transcript"):
             names = transcripts.genes if field == "gene" else transcripts.names
             return self._spread(sites.transcript), names, self.ok
-        rows = self._spread(np.arange(len(self._rows)))
+        rows = self._spread(np.arange(len(self._patterns)))
         if field == "protein":
             has_codon = self._spread(self._effects.before != consequences.UNKNOWN_RESIDUE) > 0
             return rows, consequences.protein_names(sites, self._effects), has_codon

@@ -4,6 +4,7 @@ import glob
 import os
 import tempfile
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import duckdb
@@ -48,6 +49,10 @@ def sql(
 
 def _attach(connection: duckdb.DuckDBPyConnection, release: Release) -> None:
     files = f"{glob.escape(str(release.folder))}/{SCORE_FILES}"
+    # A glob would pass over a missing chromosome in silence.
+    for name in release.manifest["files"]:
+        if Path(name).match(SCORE_FILES) and not (release.folder / name).is_file():
+            raise _damaged(release, FileNotFoundError(f"{name} is missing"))
     try:
         connection.execute(
             f"ATTACH {tables.sql_literal(str(release.folder / DATABASE))} AS atlas (READ_ONLY)"

@@ -17,7 +17,7 @@ from driveratlas.arrays import to_arrow
 from driveratlas.loci import position_of
 from driveratlas.release import Release
 from driveratlas_schema.coordinates import MAX_POSITION
-from driveratlas_schema.tables import ALLELES, select_scores
+from driveratlas_schema.tables import select_scores
 
 Node = dict[str, Any]
 # The sides of each join whose unmatched rows do not reach its result.
@@ -180,7 +180,6 @@ def _stored_rows(release: Release, positions: pa.Table) -> pa.Table:
     columns = {
         "chrom": release.contigs.spell(loci[covered]).cast(pa.string()),
         "pos": to_arrow(position_of(loci[covered]).astype(np.int32)),
+        "pattern": to_arrow(release.store.patterns(rows)),
     }
-    for name in ("ref", *(f"level{allele}" for allele in ALLELES)):
-        columns[name] = to_arrow(release.store.read(name, rows))
     return pa.Table.from_arrays(list(columns.values()), list(columns))

@@ -21,8 +21,10 @@ _GROUPS_A_READ = 16
 class ScoreStore:
     """Rows are numbered across chromosomes, and each chromosome starts a new row group."""
 
-    def __init__(self, folder: Path, contigs: Contigs, coverage: Intervals) -> None:
-        self.coverage = coverage
+    def __init__(
+        self, folder: Path, contigs: Contigs, coverage: Intervals, patterns: pa.Table
+    ) -> None:
+        self.coverage, self._patterns = coverage, patterns
         contig, lengths = contig_of(coverage.starts), coverage.lengths
         first_runs = np.flatnonzero(run_starts(contig))
         rows = np.add.reduceat(lengths, first_runs)
@@ -33,8 +35,9 @@ class ScoreStore:
         self._row_offsets = np.cumsum(lengths) - lengths + padding - coverage.starts
         self._paths = [folder / score_file(contigs.names[number]) for number in contig[first_runs]]
         self._readers: dict[int, ParquetReader] = {}
-        self._caches = {name: _Cache(self._first_groups[-1]) for name in POSITIONS.names}
+        self._cache = _Cache(self._first_groups[-1])
         self._lock = threading.Lock()
+        self._refs = to_numpy(patterns["ref"])
 
     def rows(self, loci: Ints) -> tuple[Ints, Bools]:
         """The rows of those loci that are covered, and which those are."""
@@ -44,51 +47,52 @@ class ScoreStore:
     def bases(self, loci: Ints) -> Ints:
         rows, covered = self.rows(loci)
         bases = np.full(len(loci), NO_BASE, np.uint8)
-        bases[covered] = self.read("ref", rows)
+        bases[covered] = self.refs(self.patterns(rows))
         return bases
 
-    def read_alleles(self, prefix: str, rows: Ints, alleles: Ints) -> Ints:
-        """For each row, the column `level` or `layer` of its allele, `ref ^ alt`."""
-        values = np.zeros(len(rows), np.uint8)
-        for allele in ALLELES:
-            which = np.flatnonzero(alleles == allele)
-            values[which] = self.read(f"{prefix}{allele}", rows[which])
-        return values
+    def refs(self, patterns: Ints) -> Ints:
+        return np.asarray(self._refs.take(patterns))
 
-    def read(self, column: str, rows: Ints) -> Ints:
+    def of_alleles(self, prefix: str, patterns: Ints, alleles: Ints) -> Ints:
+        """For each pattern, the column `level` or `layer` of its allele, `ref ^ alt`."""
+        first, second, third = (
+            to_numpy(self._patterns[f"{prefix}{allele}"]).take(patterns) for allele in ALLELES
+        )
+        return np.where(alleles == 1, first, np.where(alleles == 2, second, third))
+
+    def patterns(self, rows: Ints) -> Ints:
         groups = rows >> ROW_GROUP_BITS
         needed = np.flatnonzero(np.bincount(groups))
         if len(needed) > _MOST_CACHED_GROUPS:
-            values = np.empty(len(rows), np.uint8)
+            values = np.empty(len(rows), np.int32)
             early = groups < needed[len(needed) // 2]
             for half in (early, ~early):
-                values[half] = self.read(column, rows[half])
+                values[half] = self.patterns(rows[half])
             return values
         with self._lock:
-            cache = self._caches[column]
-            self._decode(column, cache.make_room(needed), cache)
+            self._decode(self._cache.make_room(needed))
             within = rows & (ROW_GROUP_SIZE - 1)
-            return cache.values.take(cache.slots[groups] << ROW_GROUP_BITS | within)
+            return self._cache.values.take(self._cache.slots[groups] << ROW_GROUP_BITS | within)
 
-    def _decode(self, column: str, groups: Ints, cache: "_Cache") -> None:
+    def _decode(self, groups: Ints) -> None:
         files = np.searchsorted(self._first_groups, groups, "right") - 1
         for file in set(files.tolist()):
             in_file = groups[files == file]
             for start in range(0, len(in_file), _GROUPS_A_READ):
                 batch = in_file[start : start + _GROUPS_A_READ]
-                values = self._read_groups(file, batch - self._first_groups[file], column)
-                cache.add(batch, to_numpy(values))
+                values = self._read_groups(file, batch - self._first_groups[file])
+                self._cache.add(batch, to_numpy(values))
 
-    def _read_groups(self, file: int, groups: Ints, column: str) -> pa.ChunkedArray:
+    def _read_groups(self, file: int, groups: Ints) -> pa.ChunkedArray:
         with reading(self._paths[file]):
             if file not in self._readers:
                 self._readers[file] = open_parquet(self._paths[file])
-            index = POSITIONS.names.index(column)
+            index = POSITIONS.names.index("pattern")
             return self._readers[file].read_row_groups(groups.tolist(), [index], False).column(0)
 
 
 class _Cache:
-    """Decoded row groups of one column.
+    """Decoded row groups.
 
     It grows with the groups that one request needs, so sorted input keeps it small, and unsorted
     input, which returns to every group, decodes each once.
@@ -96,7 +100,7 @@ class _Cache:
 
     def __init__(self, groups: int) -> None:
         self.slots = np.full(groups, -1, np.int64)
-        self.values: Ints = np.empty(0, np.uint8)
+        self.values: Ints = np.empty(0, np.int32)
         self._used = 0
 
     def make_room(self, needed: Ints) -> Ints:
@@ -105,7 +109,7 @@ class _Cache:
         if (self._used + len(missing)) * ROW_GROUP_SIZE <= len(self.values):
             return missing
         capacity = min(max(_FEWEST_CACHED_GROUPS, 8 * len(needed)), _MOST_CACHED_GROUPS)
-        self.values = np.empty(max(capacity * ROW_GROUP_SIZE, len(self.values)), np.uint8)
+        self.values = np.empty(max(capacity * ROW_GROUP_SIZE, len(self.values)), np.int32)
         self.slots[:] = -1
         self._used = 0
         return needed

@@ -41,8 +41,14 @@ _CALL = Column("call", "string", "`driver`, `possible` or `passenger`.")
 POSITIONS = Table(
     "positions",
     f"The files under `scores/`: one row a position, in order, {ROW_GROUP_SIZE:,} to a row group.",
+    (_POS, Column("pattern", "int32", "Row of `patterns`.")),
+)
+
+PATTERNS = Table(
+    "patterns",
+    "Each distinct set of a reference base and its three scores, the commonest first.",
     (
-        _POS,
+        Column("pattern", "int32", "Row number, from 0."),
         Column("ref", "uint8", "Reference base: 0 A, 1 C, 2 G, 3 T."),
         *(
             Column(f"level{k}", "uint8", f"Row of `levels` for the base `ref XOR {k}` ({change}).")
@@ -53,6 +59,7 @@ POSITIONS = Table(
             for k in ALLELES
         ),
     ),
+    parquet=True,
 )
 
 SCORES = Table(
@@ -161,6 +168,7 @@ EVALUATIONS = Table(
 )
 
 TABLES = (
+    PATTERNS,
     LEVELS,
     COVERAGE,
     TRANSCRIPTS,
@@ -188,5 +196,5 @@ def select_scores(positions: str) -> str:
     return f"""SELECT chrom, pos, 'ACGT'[ref + 1] AS ref, 'ACGT'[xor(ref, k) + 1] AS alt,
        score, call
 FROM (SELECT chrom, pos, ref, unnest({list(ALLELES)}) AS k, unnest([{levels}]) AS level
-      FROM {positions})
+      FROM {positions} JOIN patterns USING (pattern))
 JOIN levels USING (level)"""

@@ -48,7 +48,7 @@ def _bigwig(path: str, contigs: Contigs, loci: Ints) -> Floats:
     order = np.argsort(loci, kind="stable")
     windows = np.split(order, np.flatnonzero(np.diff(loci[order] >> _WINDOW_BITS)) + 1)
     try:
-        with pybigtools.open(open(path, "rb")) as file:  # noqa: PTH123, SIM115
+        with pybigtools.open(open(path, "rb")) as file:  # noqa: PTH123
             names = {contigs.number(name): name for name in file.chroms()}
             for rows in windows:
                 if len(rows) and loci[rows[0]] > 0 and contig_of(loci[rows[0]]) in names:

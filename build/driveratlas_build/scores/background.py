@@ -26,10 +26,11 @@ _SAMPLED_SITES = 1_500_000
 # Each factor is drawn toward 1 as if it had this many more mutations, all as expected.
 _PRIOR_MUTATIONS = 10.0
 _MOST_REPEATS = 3
+_FACTORS = "background.json"
 
 
 def _processes() -> Ints:
-    """By `3 * trinucleotide + change`: CpG>TpG, APOBEC, and the rest by the coding strand's base."""
+    """By `3 * trinucleotide + change`: CpG>TpG, APOBEC, then by the coding strand's base."""
     before, ref, after, change = np.unravel_index(np.arange(125 * 3), (5, 5, 5, 3))
     at_cpg = ((ref == _C) & (after == _G)) | ((ref == _G) & (before == _C))
     at_tpc = ((ref == _C) & (before == _T)) | ((ref == _G) & (after == _A))
@@ -120,13 +121,22 @@ def fit_sequence_factors(work: Workspace) -> None:
         factors[name] = fitted
     factors["trinucleotide"] *= level
     rounded = {name: [float(f"{at:.4g}") for at in factor] for name, factor in factors.items()}
-    model_path(work, "background.json").write_text(json.dumps(rounded, separators=(",", ":")))
+    model_path(work, _FACTORS).write_text(json.dumps(rounded, separators=(",", ":")))
+
+
+def _load_factors(work: Workspace) -> dict[str, Floats]:
+    stored = json.loads(model_path(work, _FACTORS).read_text())
+    return {name: np.array(factor, np.float32) for name, factor in stored.items()}
+
+
+def hairpin_factor(exome: Exome, alleles: Ints) -> Floats:
+    factors = _load_factors(exome.work)["hairpin"].reshape(HAIRPINS, 3)
+    return np.asarray((factors / factors[0])[exome["hairpin"][alleles // 3], alleles % 3])
 
 
 def apply_sequence_factors(work: Workspace, contig: int) -> None:
     exome = Exome(work)
-    stored = json.loads(model_path(work, "background.json").read_text())
-    factors = {name: np.array(factor, np.float32) for name, factor in stored.items()}
+    factors = _load_factors(work)
     by_kind = factors.pop("kind")
     expected = np.zeros(len(exome.segment_starts) * PROCESSES)
     for block in exome.blocks(contig):

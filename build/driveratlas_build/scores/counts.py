@@ -5,15 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driveratlas.arrays import Ints
+from driveratlas.arrays import Bools, Ints
 from driveratlas.errors import InputError
 from driveratlas_build.cohort import load_cohort, read_germline
 from driveratlas_build.reference.part import load_contigs
 from driveratlas_build.scores.exome import Exome
 from driveratlas_build.workspace import Workspace
+from driveratlas_schema.coordinates import NO_BASE
 
-# Above that of clonal haematopoiesis, which puts true drivers into population databases.
-COMMON_FREQUENCY = 0.001
+# Population frequencies. A common allele is never a driver, and a rare one's recurrence is no
+# evidence. Clonal haematopoiesis puts true drivers into databases at frequencies below both.
+_COMMON, _RARE = 0.01, 0.001
 _FEWEST_SNVS = 100
 
 
@@ -39,9 +41,10 @@ def count_mutations(work: Workspace) -> None:
 
     which, alleles = exome.find_alleles(cohort.locus, cohort.ref ^ cohort.alt)
     snvs = cohort.take(which)
-    germline = np.union1d(_listed(exome), alleles[snvs.population_frequency >= COMMON_FREQUENCY])
-    somatic = training[snvs.sample] & ~np.isin(alleles, germline)
-    kept = np.flatnonzero(somatic)
+    germline = np.union1d(_listed(exome), alleles[snvs.population_frequency >= _COMMON])
+    inherited = np.isin(alleles, np.append(germline, alleles[snvs.population_frequency >= _RARE]))
+    usable = training[snvs.sample] | _in_quiet_context(exome, snvs.sample, alleles)
+    kept = np.flatnonzero(usable & ~inherited)
     kept = kept[np.argsort(alleles[kept], kind="stable")]
     if np.bincount(fold[snvs.sample[kept]], minlength=settings.folds).min() < _FEWEST_SNVS:
         raise InputError(
@@ -54,7 +57,8 @@ def count_mutations(work: Workspace) -> None:
     facts = {
         "training_tumours": training.sum(),
         "hypermutated_tumours": (burden > settings.hypermutator_burden).sum(),
-        "skipped_common_germline": np.count_nonzero(training[snvs.sample] & ~somatic),
+        "skipped_hypermutated": np.count_nonzero(~usable),
+        "skipped_germline": np.count_nonzero(usable & inherited),
     }
     work.note("counted", work.recall("calls") | {name: int(at) for name, at in facts.items()})
 
@@ -65,6 +69,20 @@ def load_counts(exome: Exome, folds: Collection[int] | None = None) -> Counts:
     kept = np.isin(fold, chosen)
     slots = np.unique(sites[np.isin(indel_fold, chosen)]) // 3
     return Counts(alleles[kept], slots, float(kept.mean()))
+
+
+def _in_quiet_context(exome: Exome, sample: Ints, alleles: Ints) -> Bools:
+    """SNVs of a kind that is no more frequent in their tumour than in an ordinary one.
+
+    A hypermutator's own process swamps a few contexts. The rest show its drivers, POLE's included.
+    """
+    trinucleotide = exome["pentamer"] // 25
+    sites = np.bincount(trinucleotide[exome["ref"] != NO_BASE], minlength=125)
+    context = trinucleotide[alleles // 3]
+    cell = (sample.astype(np.int64) * 125 + context) * 3 + alleles % 3
+    _, which, count = np.unique(cell, return_inverse=True, return_counts=True)
+    ordinary = exome.work.recipe.model.hypermutator_burden / (3 * sites.sum())
+    return np.asarray(count[which] <= ordinary * sites[context])
 
 
 def _listed(exome: Exome) -> Ints:

@@ -59,7 +59,7 @@ class NeutralRates:
         self.frameshifts = np.bincount(exome["transcript"][counts.frameshifts], None, len(exome))
         # A hotspot says little about the rest of its gene.
         rate = exome["rate"][self.mutated].astype(np.float32) * self.share
-        spread = explicable(self.repeats, rate)
+        self.spread = spread = explicable(self.repeats, rate)
         self.genes = fit_gene_effects(
             _table((gene, kind), (len(exome), KINDS), spread),
             exome["gene_rates"] * self.share,

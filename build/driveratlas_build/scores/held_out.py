@@ -4,12 +4,12 @@ import numpy as np
 
 from driveratlas.arrays import Floats, Ints
 from driveratlas_build.cohort import load_cohort
-from driveratlas_build.scores.boosting import predict
 from driveratlas_build.scores.counts import load_counts
 from driveratlas_build.scores.evidence import Evidence
 from driveratlas_build.scores.exome import Exome, Kind
 from driveratlas_build.scores.levels import to_levels
-from driveratlas_build.scores.selection import draw_examples, fit_selection, score_alleles
+from driveratlas_build.scores.sampling import draw_sample
+from driveratlas_build.scores.selection import Model, training_sample
 from driveratlas_build.workspace import Workspace
 from driveratlas_schema.coordinates import NO_BASE
 
@@ -20,14 +20,14 @@ _BATCH = 200_000
 def score_held_out(work: Workspace, fold: int) -> None:
     exome, cohort = Exome(work), load_cohort(work)
     others = [at for at in range(work.recipe.model.folds) if at != fold]
-    model = fit_selection(exome, others)
+    model = Model.fit(training_sample(exome, others), work.recipe.model)
     evidence = Evidence(exome, load_counts(exome, others))
 
     def best(loci: Ints, changes: Ints) -> tuple[Ints, Ints, Floats]:
         """The SNVs that have a score, and of each the allele with the highest, and that score."""
         which, alleles = exome.find_alleles(loci, changes)
         batches = np.array_split(alleles, len(alleles) // _BATCH + 1)
-        scores = np.concatenate([score_alleles(model, evidence, batch) for batch in batches])
+        scores = np.concatenate([model.score(evidence, batch) for batch in batches])
         order = np.lexsort((-scores, which))
         chosen = order[np.unique(which[order], return_index=True)[1]]
         return which[chosen], alleles[chosen], scores[chosen]
@@ -43,9 +43,8 @@ def score_held_out(work: Workspace, fold: int) -> None:
     ref = exome["ref"][sites[which]]
     moved = np.stack([sample[which], to_levels(scores), ref << 2 | ref ^ changes[which]])
 
-    examples = draw_examples(evidence, fold)[0]
     work.save(**{f"held_out/seen_{fold}": seen, f"held_out/moved_{fold}": moved.astype(np.int32)})
-    work.note(f"held_out/gain_{fold}", examples.gain(predict(model, examples.features)))
+    work.note(f"held_out/gain_{fold}", model.gain(draw_sample(evidence, fold, density=8)))
 
 
 def _same_context(exome: Exome, sites: Ints, random: np.random.Generator) -> Ints:

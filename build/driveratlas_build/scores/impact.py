@@ -25,8 +25,8 @@ GENE_GROUPS = 4
 _MOST_GENES = 400
 # Weights keep a few heavily mutated genes, and their hotspots, from being all that is learnt.
 _DRIVERS_A_GENE, _REPEATS = 150.0, 3
-SETTINGS = {"eta": 0.08, "max_depth": 4, "min_child_weight": 25, "colsample_bynode": 0.4}
-TREES = 80
+_SETTINGS = {"eta": 0.11, "max_depth": 4, "min_child_weight": 50, "colsample_bynode": 0.4}
+_TREES = 60
 
 
 def gather_examples(work: Workspace) -> None:
@@ -72,7 +72,7 @@ def load_examples(exome: Exome, groups: list[int]) -> Examples:
 def fit_impact(work: Workspace, group: int) -> None:
     examples = load_examples(Exome(work), [at for at in range(GENE_GROUPS) if at != group])
     directions, seed = work.recall("impact_features"), work.recipe.model.seed
-    model = fit_excess(examples, directions, TREES, seed=seed, **SETTINGS)
+    model = fit_excess(examples, directions, _TREES, seed=seed, **_SETTINGS)
     model.save_model(model_path(work, f"impact_{group}.ubj"))
 
 

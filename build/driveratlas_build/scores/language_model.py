@@ -24,7 +24,8 @@ def run_language_model(
     release: Release, name: str, genes: int, output: Path, progress: Callable[[float], object]
 ) -> None:
     """On the genes that are likeliest to be selected, since a whole proteome takes a day."""
-    query = f"""SELECT transcript_index FROM gene_selection JOIN transcripts USING (gene, transcript)
+    query = f"""SELECT transcript_index
+        FROM gene_selection JOIN transcripts USING (gene, transcript)
         WHERE cds_length < {3 * LONGEST_PROTEIN} AND missense_expected > 0
         ORDER BY selected DESC, transcript_index LIMIT {genes}"""
     chosen = pa.concat_tables(sql(release, query, {})).column(0).to_pylist()

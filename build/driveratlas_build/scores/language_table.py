@@ -4,6 +4,7 @@ Each row has `transcript`, `residue` (its one-letter code), and a column for eac
 much less likely the model finds it than its first choice, in steps of half a nat.
 """
 
+import itertools
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -45,5 +46,5 @@ def read_language_table(path: str) -> dict[str, tuple[str, Floats]]:
     bounds = [*np.flatnonzero(run_starts(names.indices.to_numpy())).tolist(), len(table)]
     return {
         str(names[start]).partition(".")[0]: (sequence[start:end], logits[start:end])
-        for start, end in zip(bounds, bounds[1:], strict=False)
+        for start, end in itertools.pairwise(bounds)
     }

@@ -10,8 +10,9 @@ LEVEL_SCORES = np.concatenate(
         [0.001, 0.004, 0.01, 0.02, 0.03, 0.045, 0.06, 0.08],
         np.arange(10, 30, 2) / 100,
         np.arange(30, 90) / 100,
-        np.arange(900, 990, 5) / 1000,
-        np.arange(990, 1000) / 1000,
+        np.arange(900, 970, 5) / 1000,
+        np.arange(970, 995) / 1000,
+        np.arange(9950, 10000, 5) / 10000,
     ]
 )
 _BOUNDS = ((LEVEL_SCORES[1:] + LEVEL_SCORES[:-1]) / 2).astype(np.float32)

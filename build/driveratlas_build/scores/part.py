@@ -51,5 +51,6 @@ def score_stages(work: Workspace) -> Iterator[Stage]:
         "Selection: training",
         [Task(selection.fit_final_model), *each(held_out.score_held_out, work.recipe.model.folds)],
     )
-    yield Stage("Scores", [*each(shards.write_scores), Task(calls.set_calls)])
-    yield Stage("Tables", [Task(shards.write_score_tables)])
+    yield Stage("Scores", [*each(shards.score_chromosome), Task(calls.set_calls)])
+    yield Stage("Tables", [Task(shards.write_score_tables), Task(shards.write_patterns)])
+    yield Stage("Score files", each(shards.write_chromosome))

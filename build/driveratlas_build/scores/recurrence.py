@@ -16,7 +16,7 @@ from driveratlas_build.scores.gene_effects import log_negative_binomial
 _NEUTRAL_REPEATS = 3
 
 
-def explicable(count: Ints, expected: Floats) -> Floats:
+def explicable(count: Ints | Floats, expected: Floats) -> Floats:
     """The part of an allele's count that uneven rates could explain."""
     return np.minimum(count, _NEUTRAL_REPEATS + 2 * expected, dtype=np.float32)
 
@@ -51,11 +51,12 @@ class Recurrence(NamedTuple):
         return usual, stray + np.log(self.stray_share)
 
     def neutral_count(
-        self, count: Ints, expected: Floats, share: float, unselected: Floats
+        self, count: Floats, expected: Floats, share: float, unselected: Floats
     ) -> Floats:
         """The posterior mean of an allele's neutral count, given its count in `share` of tumours.
 
-        Under selection, selection is a far likelier cause of recurrence than straying is.
+        `unselected` is the prior chance that selection plays no part. Where it does, it is a far
+        likelier cause of recurrence than an uneven rate is.
         """
         neutral = explicable(count, expected)
         mean = expected * (self.shape + neutral) / (self.shape + expected)
@@ -63,4 +64,4 @@ class Recurrence(NamedTuple):
         usual, stray = self._log_likelihoods(neutral[seen], expected[seen], share)
         own = (1 + neutral[seen]) / (1 + 1 / (self.stray_count * share))
         mean[seen] += unselected[seen] * expit(stray - usual) * np.maximum(own - mean[seen], 0)
-        return np.asarray(mean)
+        return np.asarray(expected + unselected * (mean - expected))

@@ -1,91 +1,115 @@
-"""The selection model: predicts other tumours' mutations from the evidence in some.
+"""The selection model: predicts some tumours' mutations from the evidence in the others.
 
-The score of an allele is the share of its predicted rate that is excess over the neutral rate.
+An allele's rate is neutral plus an excess, and its score is the excess's share. A log-linear model
+for each kind of allele scales the prior excess, and XGBoost's trees correct the result: on their
+own, trees waste the few hotspots on learning smooth trends.
 """
 
+import json
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import xgboost as xgb
+from scipy.optimize import minimize
 from scipy.special import expit
 
 from driveratlas.arrays import Floats, Ints
-from driveratlas_build.scores.boosting import Examples, fit_excess, model_path, predict
+from driveratlas_build.recipe import Settings
+from driveratlas_build.scores.boosting import Examples, fit_excess, load_model, model_path, predict
 from driveratlas_build.scores.counts import load_counts
-from driveratlas_build.scores.evidence import Evidence
-from driveratlas_build.scores.exome import Exome, Kind
+from driveratlas_build.scores.evidence import Described, Evidence
+from driveratlas_build.scores.exome import Exome
+from driveratlas_build.scores.expectations import KINDS
+from driveratlas_build.scores.sampling import Sample, draw_sample
 from driveratlas_build.workspace import Workspace
 
-MODEL = "selection.ubj"
-SETTINGS = {"eta": 0.1, "min_child_weight": 20, "reg_lambda": 50, "colsample_bynode": 0.6}
-# Alleles of unselected genes teach little, so few of them are drawn.
-_LEAST_INTEREST = 0.04
-_UNSEEN_FOR_EACH_SEEN = 2.0
+_TREES, _WEIGHTS = "selection.ubj", "selection.json"
+_SETTINGS = {"eta": 0.1, "min_child_weight": 20, "reg_lambda": 300, "colsample_bynode": 0.6}
+# By kind. An excess of silent mutations is nearly always an error of the background.
+_RIDGES = (600.0, 40.0, 40.0)
+_DENSITY = 3.0
 
 
-def draw_examples(evidence: Evidence, target_fold: int) -> tuple[Examples, dict[str, int]]:
-    """A weighted sample of all alleles, with their counts in a fold that the evidence lacks."""
-    exome, genes = evidence.exome, evidence.rates.genes
-    random = exome.work.random(f"examples {target_fold}")
-    target = load_counts(exome, [target_fold])
-    boost = 1 + genes.excess[:, Kind.missense :].mean(axis=1) / genes.neutral
-    gene_interest = np.clip(1.5 * (1 - 1 / boost) ** 1.5, _LEAST_INTEREST, 1)
-    plenty = _UNSEEN_FOR_EACH_SEEN * target.share * genes.neutral * boost * gene_interest
+class Model(NamedTuple):
+    weights: Floats  # a row for each kind: a weight for each feature, and then the intercept
+    trees: xgb.Booster
 
-    def recurrence(slots: Ints) -> Floats:
-        """Rises with the evidence's mutations at each slot, beyond those expected."""
-        seen = evidence.rates.count_in_slots(slots)
-        return np.asarray(np.maximum(seen - 1 - exome["slot_rates"][Kind.missense][slots], 0) ** 2)
+    @staticmethod
+    def fit(sample: Sample, settings: Settings) -> "Model":
+        weights = np.stack([_fit_weights(sample, kind) for kind in range(KINDS)])
+        examples, directions = _examples(weights, sample), sample.alleles.directions
+        tuned = {"max_depth": settings.depth, "seed": settings.seed, **_SETTINGS}
+        return Model(weights, fit_excess(examples, directions, settings.trees, **tuned))
 
-    # First slots are drawn, and then their alleles, so that no array has a row for every allele.
-    chance = exome["slot_rates"].sum(axis=0) * plenty.astype(np.float32)[exome["transcript"]]
-    hit = np.unique(evidence.rates.mutated // 9)
-    chance[hit] += recurrence(hit) * gene_interest[exome["transcript"][hit]] ** 0.5
-    slots = np.flatnonzero(random.random(exome.slots, np.float32) < chance)
-    unseen = (9 * slots[:, np.newaxis] + np.arange(9)).ravel()
-    gene = exome["transcript"][unseen // 9]
-    own = exome["rate"][unseen] * plenty[gene] + np.repeat(recurrence(slots), 9) * (
-        gene_interest[gene] ** 0.5 * np.where(evidence.rates.count(unseen) > 0, 1, 0.2)
+    def gain(self, sample: Sample) -> float:
+        return _examples(self.weights, sample).gain(predict(self.trees, sample.alleles.features))
+
+    def score(self, evidence: Evidence, alleles: Ints) -> Floats:
+        found = evidence.describe(alleles)
+        excess = _margin(self.weights, found) + predict(self.trees, found.features)
+        scores = expit(excess - np.log(found.neutral))
+        # What is common in healthy people is no driver, whatever gene it is in.
+        germline = evidence.exome["germline"]
+        scores[np.append(germline, -1)[np.searchsorted(germline, alleles)] == alleles] = 0
+        return np.asarray(scores, np.float32)
+
+
+def _scale(linear: Floats) -> Floats:
+    return np.exp(np.clip(linear, -12, 12))
+
+
+def _margin(weights: Floats, found: Described) -> Floats:
+    linear = (found.features @ weights[:, :-1].T).take(
+        np.arange(len(found.kind)) * KINDS + found.kind
     )
-    slot_chance = np.repeat(np.minimum(chance[slots], 1), 9)
-    unseen_chance = np.minimum(own, slot_chance)
-    drawn = random.random(len(unseen)) * slot_chance < unseen_chance
-    seen, repeats = np.unique(target.alleles, return_counts=True)
-    drawn &= (exome["kind"][unseen] != Kind.absent) & ~np.isin(unseen, seen)
-
-    interest = gene_interest[exome["transcript"][seen // 9]]
-    seen_chance = np.minimum(interest + recurrence(seen // 9) * interest**0.5 + (repeats > 2), 1)
-    kept = random.random(len(seen)) < seen_chance
-    alleles = np.append(seen[kept], unseen[drawn])
-    count = np.append(repeats[kept], np.zeros(drawn.sum()))
-    weight = 1 / np.append(seen_chance[kept], unseen_chance[drawn])
-    directions, features, margin, neutral = evidence.describe(alleles)
-    exposure = exome["rate"][alleles].astype(np.float32) * target.share + 1e-9
-    # A large hotspot's count is noisier than Poisson, and must not outweigh everything else.
-    weight /= 1 + exposure * np.exp(margin) / 2
-    return Examples(features, margin, exposure, exposure * neutral, count, weight), directions
+    return np.log(found.prior * _scale(linear + weights[found.kind, -1]) + found.hotspot)
 
 
-def fit_selection(exome: Exome, folds: Sequence[int]) -> xgb.Booster:
+def _examples(weights: Floats, sample: Sample) -> Examples:
+    found, exposure, count, weight = sample
+    margin = _margin(weights, found)
+    return Examples(found.features, margin, exposure, exposure * found.neutral, count, weight)
+
+
+def _fit_weights(sample: Sample, kind: int) -> Floats:
+    found, rows = sample.alleles, np.flatnonzero(sample.alleles.kind == kind)
+    design = np.hstack([found.features[rows], np.ones((len(rows), 1), np.float32)])
+    count, weight = sample.count[rows], sample.weight[rows].astype(np.float64)
+    prior, fixed = (at[rows] * sample.exposure[rows] for at in (found.prior, found.hotspot))
+    ridge = _RIDGES[kind]
+    fixed += found.neutral[rows] * sample.exposure[rows]
+
+    def misfit(weights: Floats) -> tuple[float, Floats]:
+        excess = prior * _scale(design @ weights.astype(np.float32))
+        loss = weight @ (excess - count * np.log1p(excess / fixed)) + ridge * weights @ weights / 2
+        slope = (weight * excess * (1 - count / (excess + fixed))).astype(np.float32) @ design
+        return float(loss), slope + ridge * weights
+
+    start, options = np.zeros(design.shape[1]), {"maxiter": 60}
+    best = minimize(misfit, start, jac=True, method="L-BFGS-B", options=options)
+    return np.asarray(best.x, np.float32)
+
+
+def training_sample(exome: Exome, folds: Sequence[int]) -> Sample:
     """Each fold in turn is the target, and the others are the evidence."""
     parts = []
     for target in folds:
         evidence = Evidence(exome, load_counts(exome, [at for at in folds if at != target]))
-        examples, directions = draw_examples(evidence, target)
-        parts.append(examples)
-    settings = exome.work.recipe.model
-    tuned = {"max_depth": settings.depth, "seed": settings.seed, **SETTINGS}
-    return fit_excess(Examples.concatenate(parts), directions, settings.trees, **tuned)
+        parts.append(draw_sample(evidence, target, _DENSITY))
+    return Sample.concatenate(parts)
 
 
 def fit_final_model(work: Workspace) -> None:
-    model = fit_selection(Exome(work), range(work.recipe.model.folds))
-    model.save_model(model_path(work, MODEL))
+    settings = work.recipe.model
+    model = Model.fit(training_sample(Exome(work), range(settings.folds)), settings)
+    model.trees.save_model(model_path(work, _TREES))
+    names = [*(model.trees.feature_names or []), "intercept"]
+    by_name = dict(zip(names, model.weights.T.tolist(), strict=True))
+    model_path(work, _WEIGHTS).write_text(json.dumps(by_name))
 
 
-def score_alleles(model: xgb.Booster, evidence: Evidence, alleles: Ints) -> Floats:
-    _, features, margin, neutral = evidence.describe(alleles)
-    scores = expit(margin + predict(model, features) - np.log(neutral))
-    # What is common in healthy people is no driver, whatever gene it is in.
-    scores[np.isin(alleles, evidence.exome["germline"])] = 0
-    return np.asarray(scores, np.float32)
+def load_final_model(work: Workspace) -> Model:
+    by_name = json.loads(model_path(work, _WEIGHTS).read_text())
+    weights = np.array(list(by_name.values()), np.float32).T
+    return Model(weights, load_model(model_path(work, _TREES)))

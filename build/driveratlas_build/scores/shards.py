@@ -1,33 +1,34 @@
-"""Scores every allele of a chromosome, and writes its file of the release."""
+"""Scores every allele of a chromosome, and then writes its file of the release."""
 
 import numpy as np
 
 from driveratlas.arrays import Ints, run_starts
 from driveratlas_build.reference.part import load_contigs
-from driveratlas_build.scores.boosting import load_model, model_path
 from driveratlas_build.scores.counts import load_counts
 from driveratlas_build.scores.evidence import Evidence
 from driveratlas_build.scores.exome import Exome, Kind
+from driveratlas_build.scores.expectations import NeutralRates
 from driveratlas_build.scores.levels import to_levels
-from driveratlas_build.scores.selection import MODEL, score_alleles
+from driveratlas_build.scores.selection import load_final_model
 from driveratlas_build.workspace import Workspace
 from driveratlas_build.writers import as_table, write_parquet, write_table
 from driveratlas_schema import tables
 from driveratlas_schema.coordinates import NO_BASE
 from driveratlas_schema.manifest import score_file
 
-_COMPRESSION_LEVEL = 12
+_COMPRESSION_LEVEL = 17
+_COMMON = 50
 
 
-def write_scores(work: Workspace, contig: int) -> None:
-    exome, model = Exome(work), load_model(model_path(work, MODEL))
+def score_chromosome(work: Workspace, contig: int) -> None:
+    exome, model = Exome(work), load_final_model(work)
     evidence = Evidence(exome, load_counts(exome))
     layers = exome.transcripts.exon_layer[exome.transcripts.first_exon[:-1]]
     sites, keys = [], []
     for block in exome.blocks(contig):
         span = exome.span(block, 3)
         known = span.start + np.flatnonzero(exome["ref"][span] != NO_BASE)
-        scores = score_alleles(model, evidence, (3 * known[:, np.newaxis] + np.arange(3)).ravel())
+        scores = model.score(evidence, (3 * known[:, np.newaxis] + np.arange(3)).ravel())
         # Positive floats sort as their bits do. The lowest byte makes way for the layer.
         layer = layers[exome["transcript"][known // 3], np.newaxis]
         keys.append(scores.view(np.uint32).reshape(-1, 3) >> 8 << 8 | layer)
@@ -36,16 +37,40 @@ def write_scores(work: Workspace, contig: int) -> None:
     order = np.argsort(exome["position"][site], kind="stable")
     first = np.flatnonzero(run_starts(exome["position"][site[order]]))
     positions = exome["position"][site[order[first]]]
-    work.save(**{f"runs/{contig}": _runs(positions)})
+    best = np.maximum.reduceat(np.concatenate(keys)[order], first)
+    # The bytes of a row of `patterns`, in one integer.
+    columns = [exome["ref"][site[order[first]], np.newaxis], to_levels(best.view(np.float32)), best]
+    packed = np.hstack([*columns, 0 * columns[0]], dtype=np.uint8, casting="unsafe")
+    distinct, which, counts = np.unique(packed.view("<i8").ravel(), False, True, True)
+    work.save(
+        **{
+            f"runs/{contig}": _runs(positions),
+            f"shards/{contig}": np.stack([positions, which], dtype=np.int32),
+            f"patterns/{contig}": np.stack([distinct, counts]),
+        }
+    )
+
+
+def write_patterns(work: Workspace) -> None:
+    exome = Exome(work)
+    found = np.hstack([exome[f"patterns/{at}"] for at in np.unique(exome.transcripts.contig)])
+    distinct, which = np.unique(found[0], return_inverse=True)
+    # Common patterns get small numbers. The rare ones stay in order, which compresses their table.
+    counts = np.bincount(which, found[1])
+    patterns = distinct[np.argsort(-counts * (counts >= _COMMON), kind="stable")]
+    columns = [np.arange(len(patterns)), *patterns.astype("<i8").view(np.uint8).reshape(-1, 8).T]
+    write_table(work, tables.PATTERNS, dict(zip(tables.PATTERNS.names, columns, strict=False)))
+    work.save(pattern_bytes=patterns)
+
+
+def write_chromosome(work: Workspace, contig: int) -> None:
+    (positions, which), patterns = work.load(f"shards/{contig}"), work.load("pattern_bytes")
     if not len(positions):
         return
-    best = np.maximum.reduceat(np.concatenate(keys)[order], first)
-    columns = {"pos": positions, "ref": exome["ref"][site[order[first]]]}
-    for allele, key in zip(tables.ALLELES, np.ascontiguousarray(best.T), strict=True):
-        columns[f"level{allele}"] = to_levels(key.view(np.float32))
-        columns[f"layer{allele}"] = key.astype(np.uint8)
+    order = np.argsort(patterns)
+    numbers = order[np.searchsorted(patterns, work.load(f"patterns/{contig}")[0], sorter=order)]
     write_parquet(
-        as_table(tables.POSITIONS, columns),
+        as_table(tables.POSITIONS, {"pos": positions, "pattern": numbers[which]}),
         work.release / score_file(load_contigs(work).names[contig]),
         _COMPRESSION_LEVEL,
         row_group_size=tables.ROW_GROUP_SIZE,
@@ -66,7 +91,7 @@ def write_score_tables(work: Workspace) -> None:
     chrom = np.repeat(list(runs), [run.shape[1] for run in runs.values()])
     write_table(work, tables.COVERAGE, {"chrom": chrom, "start": start, "end": end})
 
-    rates = Evidence(exome, load_counts(exome)).rates
+    rates = NeutralRates(exome, load_counts(exome))
     expected = exome["gene_rates"] * rates.genes.neutral[:, np.newaxis]
     columns = {
         "gene": transcripts.genes,

@@ -121,11 +121,6 @@ def _edges(exome: Exome, sites: Sites, loci: Ints) -> Ints:
     return np.where(donor <= acceptor, _EDGE_BINS[donor], EDGES // 2 + _EDGE_BINS[acceptor])
 
 
-def edge_distance(edge: Ints) -> Ints:
-    """0 in an intron, 1 to 3 for that many bases into an exon, and up to 7 further in."""
-    return edge % (EDGES // 2)
-
-
 def _hairpins(genome: Genome, index: Ints) -> Ints:
     """APOBEC3A favours a TpC that ends the short loop of a strong hairpin (Buisson et al. 2019).
 

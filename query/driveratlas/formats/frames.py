@@ -24,7 +24,7 @@ def as_arrow(frame: Any, variants_only: bool = False) -> pa.Table:
             return pa.table(frame)
         except (TypeError, ValueError) as error:
             raise InputError(
-                f"Expected a path, a pandas DataFrame or an Arrow table, not {type(frame).__name__}."
+                f"Expected a path, a DataFrame or an Arrow table, not {type(frame).__name__}."
             ) from error
     names = [str(name) for name in frame.columns]
     wanted = (
