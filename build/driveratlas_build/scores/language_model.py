@@ -11,33 +11,47 @@ from numpy.typing import NDArray
 from driveratlas.arrays import Floats
 from driveratlas.consequences import AMINO_ACIDS, RESIDUES, TRANSLATION, read_codons
 from driveratlas.formats.streams import whole_file
+from driveratlas.region import Regions, region
 from driveratlas.release import Release
 from driveratlas.sql import sql
 from driveratlas_build.scores.language_table import write_language_table
 
 LONGEST_PROTEIN = 6000
+_HIGH_SCORE = 0.2
 WINDOW = 800
 OVERLAP = 128
+
+
+def likeliest_genes(release: Release) -> list[int]:
+    """Transcripts, by their gene's chance of being selected plus its highest score."""
+    everywhere = Regions(release.assembly, release.store.coverage, release.store.coverage)
+    high = pa.concat_tables(region(release, everywhere, _HIGH_SCORE)).select(["gene", "score"])
+    query = f"""SELECT transcript_index
+        FROM gene_selection JOIN transcripts USING (gene, transcript)
+        LEFT JOIN (SELECT gene, max(score) AS score FROM high GROUP BY gene) USING (gene)
+        WHERE cds_length < {3 * LONGEST_PROTEIN} AND missense_expected > 0
+        ORDER BY selected + coalesce(score, 0) DESC, transcript_index"""
+    return list(pa.concat_tables(sql(release, query, {"high": high})).column(0).to_pylist())
+
+
+def protein_of(release: Release, transcript: int) -> str:
+    residues = np.arange(release.transcripts.cds_length[transcript] // 3 - 1)
+    owner = np.full_like(residues, transcript)
+    codons = read_codons(release.transcripts, owner, residues, release.store.bases)
+    return "".join(RESIDUES[at] for at in TRANSLATION[codons]).replace("*", "X")
 
 
 def run_language_model(
     release: Release, name: str, genes: int, output: Path, progress: Callable[[float], object]
 ) -> None:
-    """On the genes that are likeliest to be selected, since a whole proteome takes a day."""
-    query = f"""SELECT transcript_index
-        FROM gene_selection JOIN transcripts USING (gene, transcript)
-        WHERE cds_length < {3 * LONGEST_PROTEIN} AND missense_expected > 0
-        ORDER BY selected DESC, transcript_index LIMIT {genes}"""
-    chosen = pa.concat_tables(sql(release, query, {})).column(0).to_pylist()
-    transcripts = release.transcripts
+    """On the likeliest cancer genes only, since a whole proteome takes most of a day."""
+    chosen = likeliest_genes(release)[:genes]
 
     def proteins(model: LanguageModel) -> Iterator[tuple[str, str, Floats]]:
         for done, index in enumerate(chosen):
             progress(done / len(chosen))
-            residues = np.arange(transcripts.cds_length[index] // 3 - 1)
-            codons = read_codons(transcripts, 0 * residues + index, residues, release.store.bases)
-            protein = "".join(RESIDUES[at] for at in TRANSLATION[codons]).replace("*", "X")
-            yield str(transcripts.names[index]), protein, model.logits(protein)
+            protein = protein_of(release, index)
+            yield str(release.transcripts.names[index]), protein, model.logits(protein)
 
     with whole_file(output) as partial:
         write_language_table(proteins(LanguageModel(name)), partial)
