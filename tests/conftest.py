@@ -1,4 +1,5 @@
 import functools
+import gzip
 
 import pytest
 from hypothesis import settings
@@ -43,9 +44,9 @@ def atlas(release):
 
 @pytest.fixture(scope="session")
 def scores(release):
-    """Every score, as plain tabix reads it."""
-    lines = run("tabix", release / "scores.tsv.gz", "1", "2", "X").stdout.splitlines()
-    rows = map(str.split, lines)
+    """Every score, from the text of the tabix file."""
+    lines = gzip.decompress((release / "scores.tsv.gz").read_bytes()).decode().splitlines()
+    rows = map(str.split, lines[1:])
     return {(chrom, int(pos), ref, alt): float(score) for chrom, pos, ref, alt, score, _ in rows}
 
 

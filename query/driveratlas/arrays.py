@@ -83,7 +83,7 @@ def distinct_text(strings: pa.Array | pa.ChunkedArray) -> tuple[list[str], Ints]
 def ranges(starts: Ints, lengths: Ints) -> Ints:
     """`start, start + 1, ...` for each start, one range after another."""
     before = np.cumsum(lengths) - lengths
-    return np.repeat(starts - before, lengths) + np.arange(lengths.sum())
+    return np.asarray(np.repeat(starts - before, lengths) + np.arange(lengths.sum()))
 
 
 def run_starts(values: NDArray[Any]) -> Bools:
@@ -91,3 +91,9 @@ def run_starts(values: NDArray[Any]) -> Bools:
     first = np.ones(len(values), np.bool_)
     np.not_equal(values[1:], values[:-1], out=first[1:])
     return first
+
+
+def distinct(values: Ints) -> Ints:
+    """Sorted. `np.unique` hashes instead, which takes ten times as long."""
+    ordered = np.sort(values)
+    return np.asarray(ordered[run_starts(ordered)])

@@ -39,7 +39,9 @@ def pack_calls(sample: Ints, position: Ints, alt: Ints) -> Ints:
     change = (alt == NO_BASE).astype(np.int64) << _NOT_SNV_SHIFT | (alt & 3).astype(
         np.int64
     ) << SPARE_BITS
-    return sample.astype(np.int64) << _SAMPLE_SHIFT | position << _POSITION_SHIFT | change
+    return np.asarray(
+        sample.astype(np.int64) << _SAMPLE_SHIFT | position << _POSITION_SHIFT | change
+    )
 
 
 def sample_of(calls: Ints) -> Ints:
@@ -55,4 +57,4 @@ def starts_mutation(calls: Ints) -> Bools:
     """Among sorted, distinct calls, those that do not extend the one before to a substitution."""
     starts = np.ones(len(calls), np.bool_)
     starts[1:] = np.diff(calls >> _POSITION_SHIFT) != 1
-    return starts | (calls >> _NOT_SNV_SHIFT & 1 == 1)
+    return np.asarray(starts | (calls >> _NOT_SNV_SHIFT & 1 == 1))

@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 
 # The class that pyarrow.parquet re-exports. That module also loads every cloud file system (35 ms).
-from pyarrow._parquet import ParquetReader
+from pyarrow._parquet import ParquetReader as ParquetReader
 
 from driveratlas.errors import ReleaseError
 
@@ -25,5 +25,7 @@ def reading(path: Path) -> Iterator[None]:
 
 def open_parquet(path: Path, dictionaries: list[str] | None = None) -> ParquetReader:
     reader = ParquetReader()
-    reader.open(path, read_dictionary=dictionaries, page_checksum_verification=True)
+    reader.open(
+        path, read_dictionary=dictionaries, pre_buffer=False, page_checksum_verification=True
+    )
     return reader

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from driveratlas import consequences
-from driveratlas.arrays import Bools, Ints, labels, text_array, to_arrow
+from driveratlas.arrays import Bools, Ints, labels, run_starts, text_array, to_arrow
 from driveratlas.loci import POSITION_BITS, position_of
 from driveratlas.release import Release
 from driveratlas.transcripts import Sites
@@ -66,7 +66,7 @@ class Scored:
 
     @cached_property
     def call(self) -> Ints:
-        return self.release.level_calls.take(self.level) * self.ok
+        return np.asarray(self.release.level_calls.take(self.level) * self.ok)
 
     @cached_property
     def _sites(self) -> Sites:
@@ -76,8 +76,10 @@ class Scored:
     @cached_property
     def _effects(self) -> consequences.Effects:
         transcripts, sites = self.release.transcripts, self._sites
-        bases = self.release.store.bases
-        codons = consequences.read_codons(transcripts, sites.transcript, sites.cds // 3, bases)
+        residue, bases = sites.cds // 3, self.release.store.bases
+        new = run_starts(sites.transcript) | run_starts(residue)
+        codons = consequences.read_codons(transcripts, sites.transcript[new], residue[new], bases)
+        codons = codons.take(np.cumsum(new) - 1)
         return consequences.effects(transcripts, sites, codons, self._alleles)
 
     def column(self, field: str) -> pa.Array:

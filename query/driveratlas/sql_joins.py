@@ -13,7 +13,7 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
-from driveratlas.arrays import to_arrow
+from driveratlas.arrays import distinct, to_arrow
 from driveratlas.loci import position_of
 from driveratlas.release import Release
 from driveratlas_schema.coordinates import MAX_POSITION
@@ -175,7 +175,7 @@ def _is_repeatable(node: Node) -> bool:
 
 
 def _stored_rows(release: Release, positions: pa.Table) -> pa.Table:
-    loci = np.unique(release.contigs.loci(positions["chrom"], positions["pos"]))
+    loci = distinct(release.contigs.loci(positions["chrom"], positions["pos"]))
     rows, covered = release.store.rows(loci)
     columns = {
         "chrom": release.contigs.spell(loci[covered]).cast(pa.string()),

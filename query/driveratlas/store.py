@@ -13,8 +13,8 @@ from driveratlas_schema.coordinates import NO_BASE
 from driveratlas_schema.manifest import score_file
 from driveratlas_schema.tables import ALLELES, POSITIONS, ROW_GROUP_BITS, ROW_GROUP_SIZE
 
-_FEWEST_CACHED_GROUPS = 64
-_MOST_CACHED_GROUPS = 2048
+_FEW_GROUPS, _MANY_GROUPS = 256, 2048
+_STEPS_BACK_IF_SORTED = 16
 _GROUPS_A_READ = 16
 
 
@@ -63,16 +63,16 @@ class ScoreStore:
     def patterns(self, rows: Ints) -> Ints:
         groups = rows >> ROW_GROUP_BITS
         needed = np.flatnonzero(np.bincount(groups))
-        if len(needed) > _MOST_CACHED_GROUPS:
-            values = np.empty(len(rows), np.int32)
-            early = groups < needed[len(needed) // 2]
-            for half in (early, ~early):
-                values[half] = self.patterns(rows[half])
-            return values
         with self._lock:
-            self._decode(self._cache.make_room(needed))
-            within = rows & (ROW_GROUP_SIZE - 1)
-            return self._cache.values.take(self._cache.slots[groups] << ROW_GROUP_BITS | within)
+            if len(needed) <= self._cache.capacity_for(groups):
+                self._decode(self._cache.make_room(needed))
+                cells = self._cache.slots[groups] << ROW_GROUP_BITS | rows & (ROW_GROUP_SIZE - 1)
+                return np.asarray(self._cache.values.take(cells))
+        values = np.empty(len(rows), np.int32)
+        early = groups < needed[len(needed) // 2]
+        for half in (early, ~early):
+            values[half] = self.patterns(rows[half])
+        return values
 
     def _decode(self, groups: Ints) -> None:
         files = np.searchsorted(self._first_groups, groups, "right") - 1
@@ -92,24 +92,30 @@ class ScoreStore:
 
 
 class _Cache:
-    """Decoded row groups.
-
-    It grows with the groups that one request needs, so sorted input keeps it small, and unsorted
-    input, which returns to every group, decodes each once.
-    """
+    """Decoded row groups: a few for sorted input, and many once input returns to earlier groups."""
 
     def __init__(self, groups: int) -> None:
         self.slots = np.full(groups, -1, np.int64)
-        self.values: Ints = np.empty(0, np.int32)
+        self.values: Ints = np.empty(_FEW_GROUPS * ROW_GROUP_SIZE, np.int32)
         self._used = 0
+        self._decodes = np.zeros(groups, np.int64)
+
+    def capacity_for(self, groups: Ints) -> int:
+        capacity = len(self.values) // ROW_GROUP_SIZE
+        if capacity < _MANY_GROUPS and (
+            np.count_nonzero(groups[1:] + 1 < groups[:-1]) > _STEPS_BACK_IF_SORTED
+            or np.count_nonzero(self._decodes > 2) > _FEW_GROUPS
+        ):
+            held, capacity = self.values[: self._used * ROW_GROUP_SIZE], _MANY_GROUPS
+            self.values = np.empty(capacity * ROW_GROUP_SIZE, np.int32)
+            self.values[: len(held)] = held
+        return capacity
 
     def make_room(self, needed: Ints) -> Ints:
         """Returns the groups that must be decoded and added."""
         missing = needed[self.slots[needed] < 0]
         if (self._used + len(missing)) * ROW_GROUP_SIZE <= len(self.values):
             return missing
-        capacity = min(max(_FEWEST_CACHED_GROUPS, 8 * len(needed)), _MOST_CACHED_GROUPS)
-        self.values = np.empty(max(capacity * ROW_GROUP_SIZE, len(self.values)), np.int32)
         self.slots[:] = -1
         self._used = 0
         return needed
@@ -117,4 +123,5 @@ class _Cache:
     def add(self, groups: Ints, values: Ints) -> None:
         self.values[self._used * ROW_GROUP_SIZE :][: len(values)] = values
         self.slots[groups] = self._used + np.arange(len(groups))
+        self._decodes[groups] += 1
         self._used += len(groups)

@@ -89,7 +89,7 @@ class Transcripts:
 
     def is_coding(self, sites: Sites) -> Bools:
         inside = (sites.cds >= 0) & (sites.cds < self.cds_length[sites.transcript])
-        return inside & (sites.intronic == 0)
+        return np.asarray(inside & (sites.intronic == 0))
 
     def loci(self, transcript: Ints, cds: Ints) -> Ints:
         """The locus of each spliced base, or NOWHERE beyond the transcript's ends."""

@@ -7,7 +7,6 @@ BASES = "ACGT"
 NO_BASE = 4
 MAX_POSITION = 2**31 - 1
 
-ASSEMBLIES = ("GRCh37", "GRCh38")
 HUMAN_CHROMOSOMES = (*map(str, range(1, 23)), "X", "Y", "MT")
 
 _ALIASES = {"23": "X", "24": "Y", "25": "MT", "M": "MT", "12920": "MT"}

@@ -26,7 +26,8 @@ def test_plain_duckdb_reads_what_tabix_reads(release, scores):
 def test_a_vcf_on_the_other_assembly_joins_with_scores(cli, snvs, scores, tmp_path):
     lifted = [(f"chr{chrom}", *rest) for chrom, *rest in (on_other(*snv) for snv in snvs)]
     (tmp_path / "tumour.vcf").write_text(vcf(lifted, OTHER_LENGTHS))
-    query = "select sample, score from m join scores using (chrom, pos, ref, alt) order by chrom, pos, alt"
+    query = "select sample, score from m join scores using (chrom, pos, ref, alt) "
+    query += "order by chrom, pos, alt"
     found = rows(cli("sql", query, "--table", f"m={tmp_path / 'tumour.vcf'}").stdout)
     assert [(row["sample"], float(row["score"])) for row in found] == [
         ("tumour", scores[snv]) for snv in snvs
@@ -43,7 +44,7 @@ def test_a_vcf_on_the_other_assembly_joins_with_scores(cli, snvs, scores, tmp_pa
         f"select count(*), sum(score) from SCORES s, m where {ON} and score > 0.003",
         f"select count(*), sum(score) from SCORES s anti join m on {ON}",
         "select count(*), sum(score) from m natural join SCORES s",
-        "select count(*), sum(score) from m join SCORES s on m.chrom = s.chrom and s.pos = m.pos + 1",
+        "select count(*), sum(score) from m join SCORES s on m.chrom=s.chrom and s.pos=m.pos + 1",
         "with few as (from m where pos % 2 = 0) select count(*), sum(score) from few "
         "join SCORES s using (chrom, pos)",
     ],

@@ -23,7 +23,7 @@ class Genome(NamedTuple):
     ends: Ints
     sequence: Ints
 
-    def index(self, loci: Ints) -> Ints:
+    def offsets(self, loci: Ints) -> Ints:
         """Where each locus is in `sequence`, or -1."""
         kept = Intervals(self.starts, self.ends)
         stretch, inside = kept.find(loci)
@@ -31,7 +31,7 @@ class Genome(NamedTuple):
         return np.where(inside, loci + offsets[stretch], -1)
 
     def bases(self, loci: Ints) -> Ints:
-        index = self.index(loci)
+        index = self.offsets(loci)
         return np.where(index < 0, np.uint8(NO_BASE), self.sequence[index])
 
 

@@ -1,5 +1,7 @@
 """The part of the build that reads the reference: transcripts, sequence, symbols and liftover."""
 
+from typing import Any
+
 import pyarrow as pa
 
 from driveratlas.loci import Contigs, Intervals
@@ -28,7 +30,8 @@ def read_reference(work: Workspace) -> None:
     aliases = gene_aliases(recipe.symbols, transcripts)
     columns = {"alias": list(aliases), "gene": list(aliases.values())}
     write_table(work, tables.GENE_ALIASES, columns)
-    contigs, blocks = {recipe.assembly: lengths}, []
+    contigs = {recipe.assembly: lengths}
+    blocks: list[dict[str, Any]] = []
     if recipe.chain:
         blocks, contigs[recipe.chain.assembly] = read_chain(recipe.chain.path, lengths)
     write_rows(work, tables.LIFTOVER, blocks)

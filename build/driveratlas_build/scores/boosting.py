@@ -21,7 +21,7 @@ class Examples(NamedTuple):
     margin: Floats
     exposure: Floats
     neutral: Floats
-    count: Floats
+    observed: Floats
     weight: Floats
 
     @staticmethod
@@ -31,7 +31,7 @@ class Examples(NamedTuple):
     def gain(self, trees: Floats | float) -> float:
         """The log-likelihood, less that of no selection."""
         excess = self.exposure * np.exp(self.margin + trees, dtype=np.float64)
-        return float(self.weight @ (self.count * np.log1p(excess / self.neutral) - excess))
+        return float(self.weight @ (self.observed * np.log1p(excess / self.neutral) - excess))
 
 
 def fit_excess(
@@ -42,7 +42,7 @@ def fit_excess(
     def derivatives(output: Floats, _: xgb.DMatrix) -> tuple[Floats, Floats]:
         excess = examples.exposure * np.exp(examples.margin + output)
         share = excess / (excess + examples.neutral)
-        gradient = excess - examples.count * share
+        gradient = excess - examples.observed * share
         return examples.weight * gradient, examples.weight * excess * share
 
     data = xgb.QuantileDMatrix(

@@ -44,7 +44,7 @@ def set_calls(work: Workspace) -> None:
     write_rows(work, tables.FALSE_CALL_RATES, rows)
 
     def by_tumour(owner: Ints, values: Floats | Ints | Bools) -> Floats:
-        return np.bincount(owner, values, len(burden))
+        return np.asarray(np.bincount(owner, values, len(burden)), np.float64)
 
     scores, tumours = LEVEL_SCORES[level], np.ones(len(burden))
     drivers = by_tumour(sample, is_driver[level])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driveratlas.arrays import Bools, Ints
+from driveratlas.arrays import Bools, Ints, distinct
 from driveratlas.errors import InputError
 from driveratlas_build.cohort import load_cohort, read_germline
 from driveratlas_build.reference.part import load_contigs
@@ -30,7 +30,7 @@ class Counts(NamedTuple):
 def count_mutations(work: Workspace) -> None:
     exome, cohort, settings = Exome(work), load_cohort(work), work.recipe.model
     which, sites = exome.find_sites(cohort.locus)
-    burden = np.bincount(cohort.sample[np.unique(which)], minlength=cohort.sample.max() + 1)
+    burden = np.bincount(cohort.sample[distinct(which)], minlength=cohort.sample.max() + 1)
     # Dealing tumours out by burden gives the folds equal shares.
     order = np.lexsort((work.random("folds").random(len(burden)), burden))
     fold = np.argsort(order) % settings.folds
@@ -67,7 +67,7 @@ def load_counts(exome: Exome, folds: Collection[int] | None = None) -> Counts:
     chosen = list(range(exome.work.recipe.model.folds) if folds is None else folds)
     (fold, alleles), (indel_fold, sites) = exome["mutated"], exome["frameshifts"]
     kept = np.isin(fold, chosen)
-    slots = np.unique(sites[np.isin(indel_fold, chosen)]) // 3
+    slots = distinct(sites[np.isin(indel_fold, chosen)]) // 3
     return Counts(alleles[kept], slots, float(kept.mean()))
 
 
@@ -90,4 +90,4 @@ def _listed(exome: Exome) -> Ints:
         return np.zeros(0, np.int64)
     loci, ref, alt = read_germline(source.path, load_contigs(exome.work))
     which, alleles = exome.find_alleles(loci, ref ^ alt)
-    return alleles[exome["ref"][alleles // 3] == ref[which]]
+    return np.asarray(alleles[exome["ref"][alleles // 3] == ref[which]])

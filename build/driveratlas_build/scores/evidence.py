@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driveratlas.arrays import Floats, Ints, run_starts
+from driveratlas.arrays import Floats, Ints, distinct, run_starts
 from driveratlas.consequences import STOP
 from driveratlas_build.reference.genes import read_covariates
 from driveratlas_build.reference.part import load_aliases
@@ -38,7 +38,8 @@ class Described(NamedTuple):
 
 def prepare_evidence(work: Workspace) -> None:
     exome = Exome(work)
-    genes, columns = exome.transcripts.genes.to_pylist(), {}
+    genes = exome.transcripts.genes.to_pylist()
+    columns: dict[str, Floats] = {}
     for name, table in work.recipe.gene_tables.items():
         if table.use == "selection":
             ranks = read_covariates(table, genes, load_aliases(work)).rank(pct=True) * 2 - 1
@@ -83,7 +84,7 @@ class Evidence:
         lost = exome["codon"][np.append(slot[truncating], counts.frameshifts)]
         weights = np.append(rates.spread[truncating], np.ones(len(counts.frameshifts)))
         self._truncating = _running(lost, weights, exome.slots)
-        self._genes = self._by_gene(np.unique(slot[missense]))
+        self._genes = self._by_gene(distinct(slot[missense]))
         self._neutral, self._excess = (at.astype(np.float32) for at in rates.genes[:2])
 
     def _expected(self, name: str, low: Ints, high: Ints) -> Floats:
@@ -124,7 +125,7 @@ class Evidence:
         def predicted(low: Ints, high: Ints) -> Floats:
             """Missense mutations, if the gene's selection followed the impact alone."""
             plain, weighted = (self._expected(name, low, high) for name in ("missense", "impact"))
-            return neutral * plain + excess * weighted
+            return np.asarray(neutral * plain + excess * weighted)
 
         own, own_mean = _between(self._spread, codon, codon + 1), predicted(codon, codon + 1)
         count = _between(self._missense, codon, codon + 1)

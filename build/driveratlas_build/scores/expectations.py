@@ -1,6 +1,7 @@
 """Sums of the background rate, and the neutral rate of any allele given some tumours' mutations."""
 
 import json
+import math
 
 import numpy as np
 
@@ -75,7 +76,7 @@ class NeutralRates:
         scale = self.share * self.genes.neutral[owner, np.newaxis]
         expected = np.einsum("sk,sk->s", exome["segment_rates"], informs[owner] * scale)
         segment = exome["segment"][self.mutated // 9]
-        observed = np.bincount(segment, spread * informs[gene, kind], len(owner))
+        observed = _table((segment,), (len(owner),), spread * informs[gene, kind])
         self._segments = (_shrunk(observed, expected) * self.genes.neutral[owner]).astype(
             np.float32
         )
@@ -93,9 +94,9 @@ class NeutralRates:
         return np.asarray(self._segments.take(self._exome["segment"][alleles // 9]))
 
 
-def _table(cell: tuple[Ints, Ints], shape: tuple[int, ...], weights: Floats | Ints) -> Floats:
-    flat = np.bincount(np.ravel_multi_index(cell, shape), weights, shape[0] * shape[1])
-    return flat.reshape(shape)
+def _table(cell: tuple[Ints, ...], shape: tuple[int, ...], weights: Floats | Ints) -> Floats:
+    flat = np.bincount(np.ravel_multi_index(cell, shape), weights, math.prod(shape))
+    return np.asarray(flat, np.float64).reshape(shape)
 
 
 def _shrunk(observed: Floats, expected: Floats) -> Floats:

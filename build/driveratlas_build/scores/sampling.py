@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driveratlas.arrays import Floats, Ints
+from driveratlas.arrays import Floats, Ints, distinct
 from driveratlas_build.scores.counts import load_counts
 from driveratlas_build.scores.evidence import Described, Evidence
 from driveratlas_build.scores.exome import Kind
@@ -19,7 +19,7 @@ class Sample(NamedTuple):
 
     alleles: Described
     exposure: Floats
-    count: Floats
+    observed: Floats
     weight: Floats
 
     @staticmethod
@@ -49,7 +49,7 @@ def draw_sample(evidence: Evidence, target_fold: int, density: float) -> Sample:
 
     # First slots are drawn, and then their alleles, so that no array has a row for every allele.
     chance = exome["slot_rates"].sum(axis=0) * plenty.astype(np.float32)[exome["transcript"]]
-    hit = np.unique(rates.mutated // 9)
+    hit = distinct(rates.mutated // 9)
     chance[hit] += recurrence(hit)
     slots = np.flatnonzero(random.random(exome.slots, np.float32) < chance)
     unseen = (9 * slots[:, np.newaxis] + np.arange(9)).ravel()
@@ -58,7 +58,8 @@ def draw_sample(evidence: Evidence, target_fold: int, density: float) -> Sample:
     slot_chance = np.repeat(np.minimum(chance[slots], 1), 9)
     unseen_chance = np.minimum(own, slot_chance)
     drawn = np.flatnonzero(random.random(len(unseen)) * slot_chance < unseen_chance)
-    drawn = drawn[(exome["kind"][unseen[drawn]] != Kind.absent) & ~np.isin(unseen[drawn], seen)]
+    is_seen = np.isin(unseen[drawn], seen, assume_unique=True)
+    drawn = drawn[(exome["kind"][unseen[drawn]] != Kind.absent) & ~is_seen]
 
     alleles = np.append(seen[kept], unseen[drawn])
     weight = 1 / np.minimum(np.append(seen_chance[kept], unseen_chance[drawn]), 1)

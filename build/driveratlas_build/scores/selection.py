@@ -75,7 +75,7 @@ def _examples(weights: Floats, sample: Sample) -> Examples:
 def _fit_weights(sample: Sample, kind: int) -> Floats:
     found, rows = sample.alleles, np.flatnonzero(sample.alleles.kind == kind)
     design = np.hstack([found.features[rows], np.ones((len(rows), 1), np.float32)])
-    count, weight = sample.count[rows], sample.weight[rows].astype(np.float64)
+    count, weight = sample.observed[rows], sample.weight[rows].astype(np.float64)
     prior, fixed = (at[rows] * sample.exposure[rows] for at in (found.prior, found.hotspot))
     ridge = _RIDGES[kind]
     fixed += found.neutral[rows] * sample.exposure[rows]

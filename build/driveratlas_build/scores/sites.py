@@ -64,7 +64,7 @@ def _describe(exome: Exome, genome: Genome, block: slice) -> dict[str, Ints]:
     exon = np.arange(*transcripts.first_exon[[block.start, block.stop]])
     padded = Intervals(*(bound[exon] for bound in transcripts.padded_exons))
     loci = padded.loci()
-    index = np.repeat(genome.index(padded.starts) - padded.starts, padded.lengths) + loci
+    index = np.repeat(genome.offsets(padded.starts) - padded.starts, padded.lengths) + loci
     sites = transcripts.sites(loci, np.repeat(exon, padded.lengths))
     number, scored = exome.site_numbers(sites)
     sites, loci, index = sites.take(scored), loci[scored], index[scored]
@@ -96,7 +96,7 @@ def _describe(exome: Exome, genome: Genome, block: slice) -> dict[str, Ints]:
     reverse = transcripts.reverse[sites.transcript]
     step = np.where(reverse, -1, 1)
     for name, offsets in {"pentamer": (-1, 0, 1, -2, 2), "flanks": (-3, 3, -4, 4)}.items():
-        code = np.zeros(len(index), np.uint16)
+        code: Ints = np.zeros(len(index), np.uint16)
         for offset in offsets:
             code = 5 * code + complement(_read(genome, index + offset * step), reverse)
         arrays[name][number] = code
@@ -118,7 +118,9 @@ def _edges(exome: Exome, sites: Sites, loci: Ints) -> Ints:
     is_last = sites.exon + 1 == transcripts.first_exon[sites.transcript + 1]
     acceptor = np.where(is_first, 255, np.where(reverse, right, left) + 1).clip(0, 255)
     donor = np.where(is_last, 255, np.where(reverse, left, right) + 1).clip(0, 255)
-    return np.where(donor <= acceptor, _EDGE_BINS[donor], EDGES // 2 + _EDGE_BINS[acceptor])
+    return np.asarray(
+        np.where(donor <= acceptor, _EDGE_BINS[donor], EDGES // 2 + _EDGE_BINS[acceptor])
+    )
 
 
 def _hairpins(genome: Genome, index: Ints) -> Ints:

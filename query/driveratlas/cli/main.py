@@ -203,6 +203,8 @@ def verify(release: ReleaseOption = None) -> None:
 def main() -> None:
     # No command does linear algebra, and starting BLAS's threads takes longer than a lookup.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Arrow's own allocator holds on to a third more memory, and is no faster here.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # Collections during imports, and tearing the interpreter down, are a fifth of a small query.
     gc.set_threshold(200_000)
     status = run(app)

@@ -11,15 +11,20 @@ from driveratlas.errors import InputError
 from driveratlas.formats.lines import Lines
 
 _TAB, _LF, _CR, _SPACE, _QUOTE, _HASH = b'\t\n\r "#'
+_SMALL_CHUNK, _BIG_CHUNK, _ROWS_A_CHUNK = 1 << 19, 1 << 21, 8000
 _NOTHING = text_scalar("")
 
 
 def chunks(lines: Lines, separator: str, quoted: bool) -> Iterator["Cells"]:
-    """The rest of the lines, about a megabyte at a time."""
-    while data := lines.peek():
+    """The rest of the lines. Long rows get larger chunks, since each chunk has a fixed cost."""
+    size = _SMALL_CHUNK
+    while data := lines.peek(size):
         cells = Cells(data, separator, quoted, lines.name, lines.number)
         if cells.size:
             lines.skip(cells.size, cells.line_count)
+            size = min(
+                max(cells.size * _ROWS_A_CHUNK // (len(cells) + 1), _SMALL_CHUNK), _BIG_CHUNK
+            )
             yield cells
         elif lines.ended:
             raise InputError(f'{lines.name}, line {lines.number + 1}: a quote (") is never closed.')
@@ -70,13 +75,13 @@ class Cells:
         self.keep(~blank)
 
     def starts(self, column: int | Ints) -> Ints:
-        return self._bounds.take(self._first + column) + 1
+        return np.asarray(self._bounds.take(self._first + column) + 1)
 
     def ends(self, column: int | Ints) -> Ints:
-        return self._bounds.take(self._first + column + 1)
+        return np.asarray(self._bounds.take(self._first + column + 1))
 
     def grid_starts(self, columns: Ints) -> Ints:
-        return self._bounds.take(self._first[:, np.newaxis] + columns) + 1
+        return np.asarray(self._bounds.take(self._first[:, np.newaxis] + columns) + 1)
 
     def column(self, column: int) -> pa.Array:
         return self.slices(self.starts(column), self.ends(column))
@@ -89,7 +94,9 @@ class Cells:
         """Stretches of the chunk, which must be in order."""
         bounds = np.zeros(2 * len(starts) + 1, np.int32)
         bounds[1::2], bounds[2::2] = starts, ends
-        return cut_text(self.data, bounds).take(to_arrow(np.arange(1, len(bounds), 2, np.int32)))
+        return cut_text(self.data, bounds).take(
+            to_arrow(np.arange(1, len(bounds), 2, dtype=np.int32))
+        )
 
     def splice(self, starts: Ints, ends: Ints, texts: Sequence[pa.Array | pa.Scalar]) -> memoryview:
         """The chunk with each stretch, in order, replaced by its row of the texts."""
@@ -130,10 +137,8 @@ class Cells:
         # A cell may hold line breaks. One that holds whole rows is a stray quote that hides them.
         breaks = np.bincount(run[inside & ~is_separator], minlength=len(runs) + 1)
         hidden = np.bincount(run[inside & is_separator], minlength=len(runs) + 1)
-        row_width = np.count_nonzero(is_separator) / max(
-            1,
-            np.count_nonzero(self.bytes[marks] == _LF),
-            np.count_nonzero(self.bytes[marks] == _CR),
+        row_width = is_separator.sum() / max(
+            1, *((self.bytes[marks] == end).sum() for end in (_LF, _CR))
         )
         for stray in np.flatnonzero((breaks > 0) & (hidden >= max(3, row_width))):
             raise InputError(

@@ -7,7 +7,7 @@ from driveratlas.errors import InputError
 from driveratlas.formats.streams import Input
 
 MAX_LINE_BYTES = 16 << 20
-_CHUNK_BYTES = 1 << 20
+_CHUNK_BYTES = 1 << 16
 _LINE_END = re.compile(rb"\r\n|\n|\r(?=[^\n])")
 
 
@@ -30,8 +30,8 @@ class Lines:
             else:
                 self.peek()
 
-    def peek(self) -> bytes:
-        """What is unread, and a chunk more. A last line gains the line end that it may lack."""
+    def peek(self, size: int = _CHUNK_BYTES) -> bytes:
+        """What is unread, and `size` more. A last line gains the line end that it may lack."""
         rest = self._data[self._at :]
         if len(rest) > MAX_LINE_BYTES:
             raise InputError(
@@ -39,7 +39,7 @@ class Lines:
                 f"{MAX_LINE_BYTES >> 20} MiB. Is this a text file, and is every quote closed?"
             )
         # A line longer than a chunk doubles the read, so that it is not scanned again and again.
-        more = b"" if self.ended else self._source.read(max(_CHUNK_BYTES, len(rest)))
+        more = b"" if self.ended else self._source.read(max(size, len(rest)))
         self.ended = not more
         if self.ended and rest and not rest.endswith(b"\n"):
             more = b"\n"

@@ -81,7 +81,7 @@ class Input:
     def _decompressing(self) -> Iterator[None]:
         try:
             yield
-        except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:
+        except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:  # type: ignore[misc]
             raise InputError(
                 f"{self.name} is truncated or damaged ({error}). Copy or download it again."
             ) from error
@@ -160,12 +160,8 @@ def _bgzf_blocks(data: bytes | memoryview) -> bytes:
     parts, view = [], memoryview(data)
     for start in range(0, len(view), _BGZF_BLOCK):
         block = view[start : start + _BGZF_BLOCK]
-        packed = isal_zlib.compress(block, 1, -15)  # type: ignore[arg-type]
+        packed = isal_zlib.compress(block, 1, -15)
         size = struct.pack("<H", len(_BGZF_HEADER) + len(packed) + 9)
-        parts += [
-            _BGZF_HEADER,
-            size,
-            packed,
-            struct.pack("<II", isal_zlib.crc32(block), len(block)),
-        ]  # type: ignore[arg-type]
+        trailer = struct.pack("<II", isal_zlib.crc32(block), len(block))
+        parts += [_BGZF_HEADER, size, packed, trailer]
     return b"".join(parts)

@@ -90,7 +90,7 @@ class VcfFile:
         for field in fields:
             if field != "score":
                 texts.append(text_scalar(f";DRIVER_{field.upper()}="))
-            texts.append(_values(records, scored, field))
+            texts.append(_by_record(cell_text(scored.coded(field), ".", _UNSAFE), records.bounds))
         if "status" not in fields and not scored.ok.all():
             texts.append(_status_of_gaps(records, scored))
         return cells.splice(ends - is_dot, ends, texts)
@@ -100,7 +100,7 @@ class VcfFile:
         parts = []
         for cells, records in self.batches(contigs):
             names, allele, sample = records.carriers()
-            alone = np.setdiff1d(np.arange(len(records.record)), allele)
+            alone = np.flatnonzero(np.bincount(allele, minlength=len(records.record)) == 0)
             order = np.argsort(np.append(allele, alone), kind="stable")
             allele = np.append(allele, alone)[order]
             sample = np.append(sample, np.full(len(alone), -1))[order]
@@ -162,19 +162,20 @@ def _has_allele(text: Ints, starts: Ints, number: Ints) -> Bools:
     return found
 
 
-def _values(records: Records, scored: Scored, field: str) -> pa.Array:
-    """Each record's values of a field, one for each ALT."""
-    values = cell_text(scored.coded(field), ".", _UNSAFE)
-    if not records.has_multiallelic:
+def _by_record(values: pa.Array, bounds: Ints) -> pa.Array:
+    """Joins the values of each record's ALTs."""
+    if len(values) == len(bounds) - 1:
         return values
-    return pc.binary_join(pa.ListArray.from_arrays(to_arrow(records.bounds), values), _COMMA)
+    return pc.binary_join(pa.ListArray.from_arrays(to_arrow(bounds), values), _COMMA)
 
 
 def _status_of_gaps(records: Records, scored: Scored) -> pa.Array:
     has_gap = np.zeros(len(records), np.bool_)
     has_gap[records.record[~scored.ok]] = True
-    gaps = to_arrow(np.flatnonzero(has_gap))
-    texts = join_text(text_scalar(";DRIVER_STATUS="), _values(records, scored, "status").take(gaps))
+    codes, names, _ = scored.coded("status")
+    statuses = names.take(to_arrow(codes[has_gap.take(records.record)]))
+    bounds = np.cumsum(np.append(0, np.diff(records.bounds)[has_gap]), dtype=np.int32)
+    texts = join_text(text_scalar(";DRIVER_STATUS="), _by_record(statuses, bounds))
     choice = to_arrow(np.cumsum(has_gap, dtype=np.int32) * has_gap)
     return pa.concat_arrays([text_array([""]), texts]).take(choice)
 
@@ -182,7 +183,7 @@ def _status_of_gaps(records: Records, scored: Scored) -> pa.Array:
 def _without_our_fields(cells: Cells) -> Cells:
     info = join_text(text_scalar(";"), cells.column(_INFO)).view(pa.binary())
     info = pc.replace_substring_regex(info, f";{_OUR_KEYS}=[^;]*", "")
-    info = pc.binary_slice(info, 1).view(pa.string())
+    info = pc.replace_substring_regex(info, "^;", "", max_replacements=1).view(pa.string())
     cleaned = cells.edited(cells.splice(cells.starts(_INFO), cells.ends(_INFO), [info]))
     cleaned.drop_blank(cleaned.bytes.take(cleaned.starts(0)) <= ord(" "))
     return cleaned
