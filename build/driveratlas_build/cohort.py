@@ -37,6 +37,11 @@ class Cohort(NamedTuple):
     def take(self, which: Ints | Bools) -> "Cohort":
         return Cohort(*(field[which] for field in self))  # type: ignore[arg-type]
 
+    def relative_reads(self) -> Floats:
+        """Each read share over its tumour's median, which follows the tumour's purity."""
+        reads = pd.Series(self.read_share)
+        return np.asarray(reads / reads.groupby(self.sample).transform("median"))
+
 
 def read_variants(path: str, contigs: Contigs) -> Iterator[tuple[pa.Table, Records]]:
     with files.open_variants(path) as file:

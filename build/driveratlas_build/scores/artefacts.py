@@ -30,15 +30,14 @@ def drop_artefacts(work: Workspace) -> None:
     repeat = np.zeros(len(alleles), np.bool_)
     repeat[shuffled] = pd.Series(alleles[shuffled]).duplicated()
     kept = ~(suspect & repeat)
-    work.save(mutated=np.stack([exome["fold"][snvs.sample[kept]], alleles[kept]]))
+    work.save(mutated=np.stack([exome["fold"][snvs.sample], alleles, rows])[:, kept])
     facts = {"skipped_suspect_recurrence": int((~kept).sum()), "training_snvs": int(kept.sum())}
     work.note("cohort", work.recall("counted") | facts)
 
 
 def _misplaced_reads(snvs: Cohort, alleles: Ints) -> Bools:
     """Misplaced reads are a small share of a site's, beside the tumour's other mutations."""
-    reads = pd.Series(snvs.read_share)
-    reads = reads / reads.groupby(snvs.sample).transform("median")
+    reads = pd.Series(snvs.relative_reads())
     return np.array(reads.groupby(alleles).transform("median") < _LOW_READ_SHARE)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driveratlas.arrays import Bools, Ints, distinct
+from driveratlas.arrays import Bools, Floats, Ints, distinct
 from driveratlas.errors import InputError
 from driveratlas_build.cohort import load_cohort, read_germline
 from driveratlas_build.reference.part import load_contigs
@@ -23,6 +23,8 @@ class Counts(NamedTuple):
     """The mutations of some training tumours, with a repeat for each tumour."""
 
     alleles: Ints  # sorted
+    odds: Floats  # see odds.py
+    batch: Ints
     frameshifts: Ints  # slots, once for each distinct indel
     share: float  # of all training tumours' SNVs
 
@@ -63,12 +65,15 @@ def count_mutations(work: Workspace) -> None:
     work.note("counted", work.recall("calls") | {name: int(at) for name, at in facts.items()})
 
 
-def load_counts(exome: Exome, folds: Collection[int] | None = None) -> Counts:
+def load_counts(
+    exome: Exome, folds: Collection[int] | None = None, odds: Floats | None = None
+) -> Counts:
     chosen = list(range(exome.work.recipe.model.folds) if folds is None else folds)
-    (fold, alleles), (indel_fold, sites) = exome["mutated"], exome["frameshifts"]
+    (fold, alleles, rows), (indel_fold, sites) = exome["mutated"], exome["frameshifts"]
     kept = np.isin(fold, chosen)
     slots = distinct(sites[np.isin(indel_fold, chosen)]) // 3
-    return Counts(alleles[kept], slots, float(kept.mean()))
+    odds, batch = exome["odds"] if odds is None else odds, load_cohort(exome.work).batch[rows[kept]]
+    return Counts(alleles[kept], odds[kept], batch, slots, float(kept.mean()))
 
 
 def _in_quiet_context(exome: Exome, sample: Ints, alleles: Ints) -> Bools:

@@ -17,7 +17,7 @@ from driveratlas_build.workspace import Workspace
 
 # A name, and 1 if the trees may only rise with the feature, -1 if they may only fall, or else 0.
 Columns = dict[tuple[str, int], Floats | Ints]
-_REACHES = (1, 4, 15, 60)
+_REACHES, _ODDS_REACHES = (1, 4, 15, 60), (0, 4, 15)
 _TRUNCATING_REACH = 100
 # A first guess, by `edge`, at the share of changes in an exon's last three or first base that
 # break splicing.
@@ -71,6 +71,16 @@ def _log_ratio(observed: Floats, expected: Floats, prior: float) -> Floats:
     return np.asarray(np.log((observed + prior) / (np.maximum(expected, 0) + prior)))
 
 
+def _plausibility(rates: NeutralRates) -> Floats:
+    """In thousandths, how much more like a driver's each missense call's odds are than usual."""
+    gene, weight, odds = rates.gene_of_calls, rates.weight_of_calls, rates.odds_of_calls
+    value = 2 * odds / (1 + odds)
+    usual = (np.bincount(gene, value * weight) + 10 * value.mean()) / (
+        np.bincount(gene, weight) + 10
+    )
+    return np.round(1000 * (value - usual[gene]) * weight * (rates.kind_of_calls == Kind.missense))
+
+
 class Evidence:
     def __init__(self, exome: Exome, counts: Counts) -> None:
         self.exome, self.share = exome, counts.share
@@ -84,7 +94,9 @@ class Evidence:
         lost = exome["codon"][np.append(slot[truncating], counts.frameshifts)]
         weights = np.append(rates.spread[truncating], np.ones(len(counts.frameshifts)))
         self._truncating = _running(lost, weights, exome.slots)
+        self._plausible = _running(counts.alleles // 9, _plausibility(rates), exome.slots)
         self._genes = self._by_gene(distinct(slot[missense]))
+        self._loss_of_function = rates.genes.loss_of_function.astype(np.float32)
         self._neutral, self._excess = (at.astype(np.float32) for at in rates.genes[:2])
 
     def _expected(self, name: str, low: Ints, high: Ints) -> Floats:
@@ -137,6 +149,9 @@ class Evidence:
             window = around(reach)
             others, mean = _between(self._spread, *window) - own, predicted(*window) - own_mean
             columns[f"within_{reach}", 1] = _log_ratio(others, mean, 1 + reach**0.5)
+        for reach in _ODDS_REACHES:
+            calls, total = (_between(at, *around(reach)) for at in (self._spread, self._plausible))
+            columns[f"odds_within_{reach}", 1] = total * 0.003 / (calls + 3)
         low, high = around(_TRUNCATING_REACH)
         even = _between(self._truncating, first, end) * (high - low) / (end - first)
         columns["truncating_nearby", 1] = _log_ratio(_between(self._truncating, low, high), even, 4)
@@ -176,10 +191,12 @@ class Evidence:
             ("allele_count", 1): np.log1p(explained),
             ("allele_rarity", 1): rarity - 3,
             ("allele_surprise", 1): np.minimum(count, 3) * rarity,
+            ("allele_excess", 1): _log_ratio(count, expected + exposure * prior, 0.7),
             ("allele_hotspot", 0): np.log1p(hotspot / prior),
             ("same_change", 1): np.log1p(self._alike(alleles, np.flatnonzero(at_residue))),
             ("residue_others", 0): np.log1p(at_residue - count * (kind == Kind.missense)),
             ("impact", 1): impact,
+            ("impact_in_suppressor", 0): impact * self._loss_of_function[gene],
             ("splicing", 1): splicing,
             ("kind", 0): kind,
             ("stop", 0): exome["new_residue"][alleles] == STOP,

@@ -9,7 +9,13 @@ from driveratlas.arrays import Floats, Ints
 from driveratlas_build.scores.boosting import model_path
 from driveratlas_build.scores.counts import Counts, load_counts
 from driveratlas_build.scores.exome import Exome, Kind
-from driveratlas_build.scores.gene_effects import fit_gene_effects, fit_shape
+from driveratlas_build.scores.gene_effects import (
+    ODDS,
+    fit_gene_effects,
+    fit_shape,
+    odds_of_batch,
+    odds_steps,
+)
 from driveratlas_build.scores.recurrence import Recurrence, explicable
 from driveratlas_build.workspace import Workspace
 
@@ -53,7 +59,7 @@ class NeutralRates:
     """Multiples of the background: for each gene, and for each of its segments."""
 
     def __init__(self, exome: Exome, counts: Counts) -> None:
-        self._exome, self.share = exome, counts.share
+        self._exome, self._counts, self.share = exome, counts, counts.share
         self.mutated, self.repeats = np.unique(counts.alleles, return_counts=True)
         gene, kind = exome["transcript"][self.mutated // 9], exome["kind"][self.mutated]
         self.observed = _table((gene, kind), (len(exome), KINDS), self.repeats)
@@ -61,8 +67,12 @@ class NeutralRates:
         # A hotspot says little about the rest of its gene.
         rate = exome["rate"][self.mutated].astype(np.float32) * self.share
         self.spread = spread = explicable(self.repeats, rate)
+        self.gene_of_calls, self.kind_of_calls, self.weight_of_calls = (
+            np.repeat(values, self.repeats) for values in (gene, kind, spread / self.repeats)
+        )
+        cells = (self.gene_of_calls, self.kind_of_calls, odds_steps(counts.odds))
         self.genes = fit_gene_effects(
-            _table((gene, kind), (len(exome), KINDS), spread),
+            _table(cells, (len(exome), KINDS, len(ODDS)), self.weight_of_calls),
             exome["gene_rates"] * self.share,
             self.frameshifts.astype(np.float64),
             exome.codons.astype(np.float64),
@@ -80,6 +90,18 @@ class NeutralRates:
         self._segments = (_shrunk(observed, expected) * self.genes.neutral[owner]).astype(
             np.float32
         )
+
+    @property
+    def excess_of_calls(self) -> Floats:
+        """Drivers for each passenger, among the calls of the same gene and kind."""
+        gene = self.gene_of_calls
+        return np.asarray(self.genes.excess[gene, self.kind_of_calls] / self.genes.neutral[gene])
+
+    @property
+    def odds_of_calls(self) -> Floats:
+        """From burden, read share and cancer type."""
+        _, odds, batch, *_ = self._counts
+        return odds * odds_of_batch(self.gene_of_calls, batch, odds, self.excess_of_calls)
 
     def count(self, alleles: Ints) -> Ints:
         at = np.minimum(np.searchsorted(self.mutated, alleles), len(self.mutated) - 1)

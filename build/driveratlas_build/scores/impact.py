@@ -1,8 +1,8 @@
 """The impact model: which missense changes of a selected gene are the selected ones.
 
-It sees no mutation counts, so it orders the changes of a rarely mutated gene as well. Its output
-has the same mean in every gene, so that having conservation or a language model tells nothing.
-A gene's impact comes from a model that was trained on other genes.
+It sees a gene's role but not where it is mutated, so it orders the changes of a rarely mutated gene
+as well. Its output has the same mean in every gene, so that having conservation or a language model
+tells nothing. A gene's impact comes from a model that was trained on other genes.
 """
 
 import numpy as np
@@ -31,7 +31,8 @@ _TREES = 60
 
 def gather_examples(work: Workspace) -> None:
     exome, random = Exome(work), work.random("impact")
-    rates = NeutralRates(exome, load_counts(exome))
+    rates = NeutralRates(exome, counts := load_counts(exome))
+    work.save(loss_of_function=rates.genes.loss_of_function)
     excess = rates.genes.excess[:, Kind.missense]
     drivers = excess * exome["gene_rates"][:, Kind.missense]
     information = drivers * excess / (excess + rates.genes.neutral)
@@ -48,6 +49,10 @@ def gather_examples(work: Workspace) -> None:
     drawn = random.random(len(alleles)) < kept
     weight = 1 / kept / (1 + prior / _REPEATS) / (1 + drivers[gene] / _DRIVERS_A_GENE)
     directions, features = Residues(exome, genes).features(alleles[drawn])
+    # A call with the odds of a driver has less to fear from the neutral rate.
+    logs = np.append(0, np.cumsum(np.log(rates.odds_of_calls)))
+    first = np.searchsorted(counts.alleles, alleles)
+    neutral = neutral / np.exp((logs[first + count] - logs[first]) / np.maximum(count, 1))
     count = np.minimum(count, _REPEATS + 3 * prior)
     columns = (np.log(excess[gene]), rate, rate * neutral, count, weight)
     examples = Examples(features, *(column[drawn] for column in columns))

@@ -14,6 +14,7 @@ from driveratlas_build.scores import (
     expectations,
     held_out,
     impact,
+    odds,
     proteins,
     selection,
     shards,
@@ -43,6 +44,7 @@ def score_stages(work: Workspace) -> Iterator[Stage]:
     yield Stage("Background: regions", each(background.fit_segment_rates, background.PROCESSES))
     yield Stage("Background: rates", each(background.combine_rates))
     yield Stage("Artefacts", [Task(artefacts.drop_artefacts), Task(expectations.sum_rates)])
+    yield Stage("Odds of calls", [Task(odds.fit_odds)])
     yield Stage("Selected genes", [Task(impact.gather_examples), Task(expectations.fit_recurrence)])
     yield Stage("Impact: training", each(impact.fit_impact, impact.GENE_GROUPS))
     yield Stage("Impact: sites", each(impact.apply_impact))

@@ -16,6 +16,7 @@ from driveratlas_build.workspace import Workspace
 
 _LETTERS = np.frombuffer(RESIDUES.encode(), np.uint8)
 _HYDROPATHY, _DISORDER = PROPERTIES.index("hydropathy"), PROPERTIES.index("disorder")
+_CLASSES = ("P", "G", "DE", "KR", "FWY", "ILV")
 
 
 def read_conservation(work: Workspace) -> None:
@@ -102,7 +103,7 @@ class Residues:
 
     def _by_residue(self) -> dict[tuple[str, int], Floats]:
         exome, whole = self._exome, 1 << 30
-        columns: dict[tuple[str, int], Floats] = {}
+        columns = {("role", 0): exome["loss_of_function"][exome["transcript"][self.slots]]}
         for number, track in enumerate(exome["conservation"]):
             values = track[self.slots].astype(np.float32)
             near, wide, gene = self._mean(values, 2, 12, whole)
@@ -126,6 +127,11 @@ class Residues:
         named = {"": strictness, "_near": near, "_wide": wide, "_over_gene": strictness - gene}
         columns |= {(f"language{at}", 1): value for at, value in named.items()}
         columns["language_gene", 0], columns["language_entropy", -1] = gene, entropy
+        # Which amino acids a site tolerates tells a buried one from a helix or a turn.
+        for letters in _CLASSES:
+            liking = columns[f"language_likes_{letters}", 0] = np.full_like(entropy, np.nan)
+            members = [AMINO_ACIDS.index(letter) for letter in letters]
+            liking[modelled] = chances[:, members].mean(axis=1) - chances.mean(axis=1)
         return columns
 
     def features(self, alleles: Ints) -> tuple[dict[str, int], Floats]:

@@ -29,6 +29,8 @@ _SETTINGS = {"eta": 0.1, "min_child_weight": 20, "reg_lambda": 300, "colsample_b
 # By kind. An excess of silent mutations is nearly always an error of the background.
 _RIDGES = (600.0, 40.0, 40.0)
 _DENSITY = 3.0
+# Most alleles are so far below the lowest stored score that the trees need not run.
+_HOPELESS = -7.5
 
 
 class Model(NamedTuple):
@@ -47,8 +49,10 @@ class Model(NamedTuple):
 
     def score(self, evidence: Evidence, alleles: Ints) -> Floats:
         found = evidence.describe(alleles)
-        excess = _margin(self.weights, found) + predict(self.trees, found.features)
-        scores = expit(excess - np.log(found.neutral))
+        log_odds = _margin(self.weights, found) - np.log(found.neutral)
+        hopeful = np.flatnonzero(log_odds > _HOPELESS)
+        log_odds[hopeful] += predict(self.trees, found.features.take(hopeful, axis=0))
+        scores = expit(log_odds)
         # What is common in healthy people is no driver, whatever gene it is in.
         germline = evidence.exome["germline"]
         scores[np.append(germline, -1)[np.searchsorted(germline, alleles)] == alleles] = 0
