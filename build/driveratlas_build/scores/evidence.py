@@ -17,7 +17,7 @@ from driveratlas_build.workspace import Workspace
 
 # A name, and 1 if the trees may only rise with the feature, -1 if they may only fall, or else 0.
 Columns = dict[tuple[str, int], Floats | Ints]
-_REACHES, _ODDS_REACHES = (1, 4, 15, 60), (0, 4, 15)
+_REACHES, _IMPACT_REACHES, _ODDS_REACHES = (1, 4, 15, 60), (0, 4), (0, 4, 15)
 _TRUNCATING_REACH = 100
 # A first guess, by `edge`, at the share of changes in an exon's last three or first base that
 # break splicing.
@@ -149,6 +149,9 @@ class Evidence:
             window = around(reach)
             others, mean = _between(self._spread, *window) - own, predicted(*window) - own_mean
             columns[f"within_{reach}", 1] = _log_ratio(others, mean, 1 + reach**0.5)
+        for reach in _IMPACT_REACHES:
+            plain, weighted = (self._expected(at, *around(reach)) for at in ("missense", "impact"))
+            columns[f"impact_within_{reach}", 0] = _log_ratio(weighted.clip(0), plain, 1e-5)
         for reach in _ODDS_REACHES:
             calls, total = (_between(at, *around(reach)) for at in (self._spread, self._plausible))
             columns[f"odds_within_{reach}", 1] = total * 0.003 / (calls + 3)

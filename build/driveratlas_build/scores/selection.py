@@ -34,7 +34,9 @@ _HOPELESS = -7.5
 
 
 class Model(NamedTuple):
-    weights: Floats  # a row for each kind: a weight for each feature, and then the intercept
+    # For each kind a row of weights, and a row that is added in step with the gene's selection.
+    # A row has a weight for each feature, and then the intercept.
+    weights: Floats
     trees: xgb.Booster
 
     @staticmethod
@@ -63,11 +65,15 @@ def _scale(linear: Floats) -> Floats:
     return np.exp(np.clip(linear, -12, 12))
 
 
+def _strength(found: Described) -> Floats:
+    return found.features[:, list(found.directions).index("gene_missense_share")]
+
+
 def _margin(weights: Floats, found: Described) -> Floats:
-    linear = (found.features @ weights[:, :-1].T).take(
-        np.arange(len(found.kind)) * KINDS + found.kind
-    )
-    return np.log(found.prior * _scale(linear + weights[found.kind, -1]) + found.hotspot)
+    sums = found.features @ weights[..., :-1].reshape(2 * KINDS, -1).T + weights[..., -1].ravel()
+    cell = 2 * (np.arange(len(found.kind)) * KINDS + found.kind)
+    linear = sums.take(cell) + _strength(found) * sums.take(cell + 1)
+    return np.log(found.prior * _scale(linear) + found.hotspot)
 
 
 def _examples(weights: Floats, sample: Sample) -> Examples:
@@ -79,6 +85,7 @@ def _examples(weights: Floats, sample: Sample) -> Examples:
 def _fit_weights(sample: Sample, kind: int) -> Floats:
     found, rows = sample.alleles, np.flatnonzero(sample.alleles.kind == kind)
     design = np.hstack([found.features[rows], np.ones((len(rows), 1), np.float32)])
+    design = np.hstack([design, design * _strength(found)[rows, np.newaxis]])
     count, weight = sample.observed[rows], sample.weight[rows].astype(np.float64)
     prior, fixed = (at[rows] * sample.exposure[rows] for at in (found.prior, found.hotspot))
     ridge = _RIDGES[kind]
@@ -92,7 +99,7 @@ def _fit_weights(sample: Sample, kind: int) -> Floats:
 
     start, options = np.zeros(design.shape[1]), {"maxiter": 60}
     best = minimize(misfit, start, jac=True, method="L-BFGS-B", options=options)
-    return np.asarray(best.x, np.float32)
+    return np.asarray(best.x, np.float32).reshape(2, -1)
 
 
 def training_sample(exome: Exome, folds: Sequence[int]) -> Sample:
