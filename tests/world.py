@@ -157,7 +157,7 @@ class World:
 
         sites = [(gene.chrom, pos) for gene in self.genes.values() for pos in gene.coding]
         for tumour in range(TUMOURS):
-            for site in random.sample(sites, 1500 if tumour == 0 else random.randint(10, 70)):
+            for site in random.sample(sites, 2000 if tumour == 0 else random.randint(10, 70)):
                 for snv in self.snvs(*site):
                     if random.random() < (0.6 if snv[2] + snv[3] in ("CT", "GA") else 0.25):
                         add(snv, [tumour])

@@ -71,5 +71,5 @@ def test_the_starter_calls_well_known_drivers(variant, gene, protein):
 
 def test_the_readme_shows_what_the_demo_prints():
     demo = run("make", "--silent", "show-demo", f"BIN={BIN}", cwd=ROOT).stdout
-    assert "driver" in demo
+    assert "p.V600E" in demo
     assert demo in (ROOT / "README.md").read_text()

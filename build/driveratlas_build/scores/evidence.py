@@ -78,7 +78,8 @@ def _plausibility(rates: NeutralRates) -> Floats:
     usual = (np.bincount(gene, value * weight) + 10 * value.mean()) / (
         np.bincount(gene, weight) + 10
     )
-    return np.round(1000 * (value - usual[gene]) * weight * (rates.kind_of_calls == Kind.missense))
+    weight = weight * (rates.kind_of_calls == Kind.missense)
+    return np.asarray(np.round(1000 * (value - usual[gene]) * weight))
 
 
 class Evidence:

@@ -7,7 +7,7 @@ from driveratlas_build.reference.part import load_contigs
 from driveratlas_build.scores.counts import load_counts
 from driveratlas_build.scores.evidence import Evidence
 from driveratlas_build.scores.exome import Exome, Kind
-from driveratlas_build.scores.expectations import NeutralRates
+from driveratlas_build.scores.expectations import KINDS, NeutralRates
 from driveratlas_build.scores.levels import to_levels
 from driveratlas_build.scores.selection import load_final_model
 from driveratlas_build.workspace import Workspace
@@ -24,14 +24,17 @@ def score_chromosome(work: Workspace, contig: int) -> None:
     exome, model = Exome(work), load_final_model(work)
     evidence = Evidence(exome, load_counts(exome))
     layers = exome.transcripts.exon_layer[exome.transcripts.first_exon[:-1]]
+    # Of genes with one score, the more selected is named. Positive floats sort as their bits do.
+    selection = evidence.rates.genes.excess.astype(np.float16).view(np.uint16).astype(np.uint32)
     sites, keys = [], []
     for block in exome.blocks(contig):
         span = exome.span(block, 3)
         known = span.start + np.flatnonzero(exome["ref"][span] != NO_BASE)
-        scores = model.score(evidence, (3 * known[:, np.newaxis] + np.arange(3)).ravel())
-        # Positive floats sort as their bits do. The lowest byte makes way for the layer.
-        layer = layers[exome["transcript"][known // 3], np.newaxis]
-        keys.append(scores.view(np.uint32).reshape(-1, 3) >> 8 << 8 | layer)
+        alleles = 3 * known[:, np.newaxis] + np.arange(3)
+        level = to_levels(model.score(evidence, alleles.ravel())).reshape(-1, 3)
+        gene = exome["transcript"][known // 3, np.newaxis]
+        tie_break = selection.take(gene * KINDS + exome["kind"][alleles])
+        keys.append(level.astype(np.uint32) << 24 | tie_break << 8 | layers[gene])
         sites.append(known)
     site = np.concatenate(sites)
     order = np.argsort(exome["position"][site], kind="stable")
@@ -39,7 +42,7 @@ def score_chromosome(work: Workspace, contig: int) -> None:
     positions = exome["position"][site[order[first]]]
     best = np.maximum.reduceat(np.concatenate(keys)[order], first)
     # The bytes of a row of `patterns`, in one integer.
-    columns = [exome["ref"][site[order[first]], np.newaxis], to_levels(best.view(np.float32)), best]
+    columns = [exome["ref"][site[order[first]], np.newaxis], best >> 24, best]
     packed = np.hstack([*columns, 0 * columns[0]], dtype=np.uint8, casting="unsafe")
     distinct, which, counts = np.unique(packed.view("<i8").ravel(), False, True, True)
     work.save(
