@@ -60,7 +60,7 @@ class Settings(_Section):
     calling_burden: PositiveInt = 500
     false_discovery_rate: Annotated[float, Field(gt=0, lt=1)] = 0.05
     possible_score: Annotated[float, Field(gt=0, lt=1)] = 0.2
-    trees: PositiveInt = 40
+    trees: PositiveInt = 20
     depth: Annotated[int, Field(ge=1, le=12)] = 6
 
 

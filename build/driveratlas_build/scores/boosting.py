@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import xgboost as xgb
 
-from driveratlas.arrays import Floats
+from driveratlas.arrays import Bools, Floats
 from driveratlas_build.workspace import Workspace, made_for
 from driveratlas_schema.manifest import MODELS
 
@@ -27,6 +27,9 @@ class Examples(NamedTuple):
     @staticmethod
     def concatenate(parts: "list[Examples]") -> "Examples":
         return Examples(*(np.concatenate(at, dtype=np.float32) for at in zip(*parts, strict=True)))
+
+    def take(self, rows: Bools) -> "Examples":
+        return Examples(*(column[rows] for column in self))
 
     def gain(self, trees: Floats | float) -> float:
         """The log-likelihood, less that of no selection."""

@@ -11,6 +11,7 @@ from driveratlas_build.reference.part import load_aliases
 from driveratlas_build.scores.counts import Counts
 from driveratlas_build.scores.exome import Exome, Kind
 from driveratlas_build.scores.expectations import NeutralRates, load_recurrence
+from driveratlas_build.scores.preferences import Preferences
 from driveratlas_build.scores.recurrence import explicable
 from driveratlas_build.scores.sites import EDGES
 from driveratlas_build.workspace import Workspace
@@ -97,6 +98,7 @@ class Evidence:
         self._truncating = _running(lost, weights, exome.slots)
         self._plausible = _running(counts.alleles // 9, _plausibility(rates), exome.slots)
         self._genes = self._by_gene(distinct(slot[missense]))
+        self._preferences = Preferences(exome, rates)
         self._loss_of_function = rates.genes.loss_of_function.astype(np.float32)
         self._neutral, self._excess = (at.astype(np.float32) for at in rates.genes[:2])
 
@@ -191,6 +193,7 @@ class Evidence:
         explained, rarity = explicable(count, expected), -np.log(expected + 0.01)
         hotspot = (count - explained) / exposure
         at_residue = by_codon.pop(("residue_others", 0)).take(row)
+        before, after = self._preferences.of_residues(alleles)
         by_allele: Columns = {
             ("allele_count", 1): np.log1p(explained),
             ("allele_rarity", 1): rarity - 3,
@@ -199,8 +202,13 @@ class Evidence:
             ("allele_hotspot", 0): np.log1p(hotspot / prior),
             ("same_change", 1): np.log1p(self._alike(alleles, np.flatnonzero(at_residue))),
             ("residue_others", 0): np.log1p(at_residue - count * (kind == Kind.missense)),
+            ("background", 0): np.log(exposure / self.share + 1e-3) + 3.5,
+            ("prior_odds", 0): np.log(prior / regional + 0.02) / 2,
             ("impact", 1): impact,
             ("impact_in_suppressor", 0): impact * self._loss_of_function[gene],
+            ("impact_in_this_gene", 1): impact * self._preferences.impact_slope[gene],
+            ("gene_prefers_residue", 1): before * (kind == Kind.missense),
+            ("gene_prefers_new_residue", 1): after * (kind == Kind.missense),
             ("splicing", 1): splicing,
             ("kind", 0): kind,
             ("stop", 0): exome["new_residue"][alleles] == STOP,

@@ -110,12 +110,15 @@ class Residues:
             named = {"": values, "_near": near, "_wide": wide, "_over_gene": values - gene}
             columns |= {(f"conservation{number}{at}", 1): value for at, value in named.items()}
             columns[f"conservation{number}_gene", 0] = gene
+            columns[f"conservation{number}_gap", 0] = np.isnan(values)
         own = SCALED[self._residue]
         columns |= {(f"from_{name}", 0): own[:, at] for at, name in enumerate(PROPERTIES)}
         columns["hydropathy_near", 0] = self._mean(own[:, _HYDROPATHY], 3)[0]
         columns["disorder_wide", -1] = self._mean(own[:, _DISORDER], 15)[0]
         domain = exome["domain"][self.slots].astype(np.float32)
         columns["domain", 1] = domain - self._mean(domain, whole)[0]
+        columns["domain_gap", 0] = np.isnan(domain)
+        columns["language_gap", 0] = self._language_row < 0
 
         modelled = np.flatnonzero(self._language_row >= 0)
         chances = exome["language"][self._language_row[modelled]]

@@ -1,8 +1,7 @@
 """The selection model: predicts some tumours' mutations from the evidence in the others.
 
-An allele's rate is neutral plus an excess, and its score is the excess's share. A log-linear model
-for each kind of allele scales the prior excess, and XGBoost's trees correct the result: on their
-own, trees waste the few hotspots on learning smooth trends.
+An allele's rate is neutral plus an excess, and its score is the excess's share. A network for each
+kind of allele scales the prior excess, and XGBoost's trees correct the result.
 """
 
 import json
@@ -11,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 import xgboost as xgb
-from scipy.optimize import minimize
 from scipy.special import expit
 
 from driveratlas.arrays import Floats, Ints
@@ -20,38 +18,37 @@ from driveratlas_build.scores.boosting import Examples, fit_excess, load_model, 
 from driveratlas_build.scores.counts import load_counts
 from driveratlas_build.scores.evidence import Described, Evidence
 from driveratlas_build.scores.exome import Exome
-from driveratlas_build.scores.expectations import KINDS
+from driveratlas_build.scores.network import Network
 from driveratlas_build.scores.sampling import Sample, draw_sample
 from driveratlas_build.workspace import Workspace
 
-_TREES, _WEIGHTS = "selection.ubj", "selection.json"
+_TREES, _NETWORKS = "selection.ubj", "selection.json"
 _SETTINGS = {"eta": 0.1, "min_child_weight": 20, "reg_lambda": 300, "colsample_bynode": 0.6}
 # By kind. An excess of silent mutations is nearly always an error of the background.
-_RIDGES = (600.0, 40.0, 40.0)
+_RIDGES = (1500.0, 150.0, 60.0)
+_LEAST_SPREAD = 0.2
 _DENSITY = 3.0
 # Most alleles are so far below the lowest stored score that the trees need not run.
 _HOPELESS = -7.5
 
 
 class Model(NamedTuple):
-    # For each kind a row of weights, and a row that is added in step with the gene's selection.
-    # A row has a weight for each feature, and then the intercept.
-    weights: Floats
+    networks: list[Network]  # by kind
     trees: xgb.Booster
 
     @staticmethod
     def fit(sample: Sample, settings: Settings) -> "Model":
-        weights = np.stack([_fit_weights(sample, kind) for kind in range(KINDS)])
-        examples, directions = _examples(weights, sample), sample.alleles.directions
+        networks = _fit_networks(sample, settings.seed)
+        examples, directions = _examples(networks, sample), sample.alleles.directions
         tuned = {"max_depth": settings.depth, "seed": settings.seed, **_SETTINGS}
-        return Model(weights, fit_excess(examples, directions, settings.trees, **tuned))
+        return Model(networks, fit_excess(examples, directions, settings.trees, **tuned))
 
     def gain(self, sample: Sample) -> float:
-        return _examples(self.weights, sample).gain(predict(self.trees, sample.alleles.features))
+        return _examples(self.networks, sample).gain(predict(self.trees, sample.alleles.features))
 
     def score(self, evidence: Evidence, alleles: Ints) -> Floats:
         found = evidence.describe(alleles)
-        log_odds = _margin(self.weights, found) - np.log(found.neutral)
+        log_odds = _margin(self.networks, found) - np.log(found.neutral)
         hopeful = np.flatnonzero(log_odds > _HOPELESS)
         log_odds[hopeful] += predict(self.trees, found.features.take(hopeful, axis=0))
         scores = expit(log_odds)
@@ -61,45 +58,29 @@ class Model(NamedTuple):
         return np.asarray(scores, np.float32)
 
 
-def _scale(linear: Floats) -> Floats:
-    return np.exp(np.clip(linear, -12, 12))
+def _margin(networks: list[Network], found: Described) -> Floats:
+    output = np.zeros(len(found.kind), np.float32)
+    for kind, network in enumerate(networks):
+        rows = np.flatnonzero(found.kind == kind)
+        output[rows] = network.predict(found.features.take(rows, axis=0))
+    return np.asarray(np.log(found.prior * np.exp(output) + found.hotspot))
 
 
-def _strength(found: Described) -> Floats:
-    return found.features[:, list(found.directions).index("gene_missense_share")]
-
-
-def _margin(weights: Floats, found: Described) -> Floats:
-    sums = found.features @ weights[..., :-1].reshape(2 * KINDS, -1).T + weights[..., -1].ravel()
-    cell = 2 * (np.arange(len(found.kind)) * KINDS + found.kind)
-    linear = sums.take(cell) + _strength(found) * sums.take(cell + 1)
-    return np.log(found.prior * _scale(linear) + found.hotspot)
-
-
-def _examples(weights: Floats, sample: Sample) -> Examples:
+def _examples(networks: list[Network], sample: Sample) -> Examples:
     found, exposure, count, weight = sample
-    margin = _margin(weights, found)
+    margin = _margin(networks, found)
     return Examples(found.features, margin, exposure, exposure * found.neutral, count, weight)
 
 
-def _fit_weights(sample: Sample, kind: int) -> Floats:
-    found, rows = sample.alleles, np.flatnonzero(sample.alleles.kind == kind)
-    design = np.hstack([found.features[rows], np.ones((len(rows), 1), np.float32)])
-    design = np.hstack([design, design * _strength(found)[rows, np.newaxis]])
-    count, weight = sample.observed[rows], sample.weight[rows].astype(np.float64)
-    prior, fixed = (at[rows] * sample.exposure[rows] for at in (found.prior, found.hotspot))
-    ridge = _RIDGES[kind]
-    fixed += found.neutral[rows] * sample.exposure[rows]
-
-    def misfit(weights: Floats) -> tuple[float, Floats]:
-        excess = prior * _scale(design @ weights.astype(np.float32))
-        loss = weight @ (excess - count * np.log1p(excess / fixed)) + ridge * weights @ weights / 2
-        slope = (weight * excess * (1 - count / (excess + fixed))).astype(np.float32) @ design
-        return float(loss), slope + ridge * weights
-
-    start, options = np.zeros(design.shape[1]), {"maxiter": 60}
-    best = minimize(misfit, start, jac=True, method="L-BFGS-B", options=options)
-    return np.asarray(best.x, np.float32).reshape(2, -1)
+def _fit_networks(sample: Sample, seed: int) -> list[Network]:
+    found, exposure, count, weight = sample
+    # No network scales a hotspot's proven excess.
+    fixed = exposure * (found.neutral + found.hotspot)
+    examples = Examples(found.features, np.log(found.prior), exposure, fixed, count, weight)
+    return [
+        Network.fit(examples.take(found.kind == kind), ridge, _LEAST_SPREAD, seed)
+        for kind, ridge in enumerate(_RIDGES)
+    ]
 
 
 def training_sample(exome: Exome, folds: Sequence[int]) -> Sample:
@@ -115,12 +96,10 @@ def fit_final_model(work: Workspace) -> None:
     settings = work.recipe.model
     model = Model.fit(training_sample(Exome(work), range(settings.folds)), settings)
     model.trees.save_model(model_path(work, _TREES))
-    names = [*(model.trees.feature_names or []), "intercept"]
-    by_name = dict(zip(names, model.weights.T.tolist(), strict=True))
-    model_path(work, _WEIGHTS).write_text(json.dumps(by_name))
+    stored = [network.to_json() for network in model.networks]
+    model_path(work, _NETWORKS).write_text(json.dumps(stored))
 
 
 def load_final_model(work: Workspace) -> Model:
-    by_name = json.loads(model_path(work, _WEIGHTS).read_text())
-    weights = np.array(list(by_name.values()), np.float32).T
-    return Model(weights, load_model(model_path(work, _TREES)))
+    stored = json.loads(model_path(work, _NETWORKS).read_text())
+    return Model(list(map(Network.from_json, stored)), load_model(model_path(work, _TREES)))
