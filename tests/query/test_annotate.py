@@ -98,6 +98,13 @@ def test_tables_as_people_save_them(cli, snvs, scores, separator, newline):
     assert all(map(str.startswith, lines, text.splitlines()[2:]))
 
 
+def test_a_spreadsheet_error_in_the_first_cell_is_no_comment(cli, world, scores):
+    body = [("#N/A", *world.hotspot), ("# left out", *world.hotspot)]
+    output = cli("annotate", "-", stdin=table([("gene", *HEADER[:4]), *body])).stdout
+    _, scored, comment = (line.split("\t") for line in output.splitlines())
+    assert (float(scored[5]), len(comment)) == (scores[world.hotspot], 5)
+
+
 def test_the_summary_counts_mutations_and_not_rows(cli, world, snvs, tmp_path):
     neighbour = world.snvs("1", world.hotspot[1] + 1)[0]
     calls = [

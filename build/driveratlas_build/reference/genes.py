@@ -77,5 +77,8 @@ def read_covariates(source: GeneTable, genes: list[str], aliases: dict[str, str]
         table = table[list(map(plain_name, source.columns))].apply(pd.to_numeric, errors="coerce")
     numbers = table.select_dtypes("number").replace([np.inf, -np.inf], np.nan)
     if numbers.empty or numbers.isna().all().any():
-        raise InputError(f"{source.path} has a column with no number for any annotated gene.")
+        raise InputError(
+            f"{source.path} has a column with no number for any annotated gene. "
+            "Check its symbols, and that its decimals have a point."
+        )
     return numbers.fillna(numbers.median()).reset_index(drop=True)

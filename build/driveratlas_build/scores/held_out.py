@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from driveratlas.arrays import Floats, Ints
+from driveratlas.arrays import Ints
 from driveratlas_build.cohort import load_cohort
 from driveratlas_build.scores.counts import load_counts
 from driveratlas_build.scores.evidence import Evidence
 from driveratlas_build.scores.exome import Exome, Kind
-from driveratlas_build.scores.levels import to_levels
 from driveratlas_build.scores.sampling import draw_sample
 from driveratlas_build.scores.selection import Model, training_sample
 from driveratlas_build.workspace import Workspace
@@ -23,25 +22,25 @@ def score_held_out(work: Workspace, fold: int) -> None:
     model = Model.fit(training_sample(exome, others), work.recipe.model)
     evidence = Evidence(exome, load_counts(exome, others))
 
-    def best(loci: Ints, changes: Ints) -> tuple[Ints, Ints, Floats]:
-        """The SNVs that have a score, and of each the allele with the highest, and that score."""
+    def best(loci: Ints, changes: Ints) -> tuple[Ints, Ints, Ints]:
+        """The SNVs that have a score, and of each the allele with the highest, and its level."""
         which, alleles = exome.find_alleles(loci, changes)
         batches = np.array_split(alleles, len(alleles) // _BATCH + 1)
-        scores = np.concatenate([model.score(evidence, batch) for batch in batches])
-        order = np.lexsort((-scores, which))
+        levels = np.concatenate([model.levels(evidence, batch) for batch in batches])
+        order = np.lexsort((~levels, which))
         chosen = order[np.unique(which[order], return_index=True)[1]]
-        return which[chosen], alleles[chosen], scores[chosen]
+        return which[chosen], alleles[chosen], levels[chosen]
 
     snvs = cohort.take(exome["fold"][cohort.sample] == fold)
-    which, alleles, scores = best(snvs.locus, snvs.ref ^ snvs.alt)
+    which, alleles, levels = best(snvs.locus, snvs.ref ^ snvs.alt)
     silent = exome["kind"][alleles] == Kind.silent
-    seen = np.stack([snvs.sample[which], to_levels(scores), silent])
+    seen = np.stack([snvs.sample[which], levels, silent])
 
     sample, changes = np.tile(seen[0], MOVES), np.tile(alleles % 3 + 1, MOVES)
     sites = _same_context(exome, np.tile(alleles // 3, MOVES), work.random(f"moves {fold}"))
-    which, _, scores = best(exome.loci(sites), changes)
+    which, _, levels = best(exome.loci(sites), changes)
     ref = exome["ref"][sites[which]]
-    moved = np.stack([sample[which], to_levels(scores), ref << 2 | ref ^ changes[which]])
+    moved = np.stack([sample[which], levels, ref << 2 | ref ^ changes[which]])
 
     work.save(**{f"held_out/seen_{fold}": seen, f"held_out/moved_{fold}": moved.astype(np.int32)})
     work.note(f"held_out/gain_{fold}", model.gain(draw_sample(evidence, fold, density=8)))

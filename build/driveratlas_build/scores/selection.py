@@ -18,6 +18,7 @@ from driveratlas_build.scores.boosting import Examples, fit_excess, load_model, 
 from driveratlas_build.scores.counts import load_counts
 from driveratlas_build.scores.evidence import Described, Evidence
 from driveratlas_build.scores.exome import Exome
+from driveratlas_build.scores.levels import MAY_BE_SELECTED, to_levels
 from driveratlas_build.scores.network import Network
 from driveratlas_build.scores.sampling import Sample, draw_sample
 from driveratlas_build.workspace import Workspace
@@ -46,7 +47,7 @@ class Model(NamedTuple):
     def gain(self, sample: Sample) -> float:
         return _examples(self.networks, sample).gain(predict(self.trees, sample.alleles.features))
 
-    def score(self, evidence: Evidence, alleles: Ints) -> Floats:
+    def levels(self, evidence: Evidence, alleles: Ints) -> Ints:
         found = evidence.describe(alleles)
         log_odds = _margin(self.networks, found) - np.log(found.neutral)
         hopeful = np.flatnonzero(log_odds > _HOPELESS)
@@ -55,7 +56,8 @@ class Model(NamedTuple):
         # What is common in healthy people is no driver, whatever gene it is in.
         germline = evidence.exome["germline"]
         scores[np.append(germline, -1)[np.searchsorted(germline, alleles)] == alleles] = 0
-        return np.asarray(scores, np.float32)
+        gene = evidence.exome["transcript"][alleles // 9]
+        return to_levels(scores, (evidence.rates.genes.selected >= MAY_BE_SELECTED)[gene])
 
 
 def _margin(networks: list[Network], found: Described) -> Floats:

@@ -8,7 +8,6 @@ from driveratlas_build.scores.counts import load_counts
 from driveratlas_build.scores.evidence import Evidence
 from driveratlas_build.scores.exome import Exome, Kind
 from driveratlas_build.scores.expectations import KINDS, NeutralRates
-from driveratlas_build.scores.levels import to_levels
 from driveratlas_build.scores.selection import load_final_model
 from driveratlas_build.workspace import Workspace
 from driveratlas_build.writers import as_table, write_parquet, write_table
@@ -31,7 +30,7 @@ def score_chromosome(work: Workspace, contig: int) -> None:
         span = exome.span(block, 3)
         known = span.start + np.flatnonzero(exome["ref"][span] != NO_BASE)
         alleles = 3 * known[:, np.newaxis] + np.arange(3)
-        level = to_levels(model.score(evidence, alleles.ravel())).reshape(-1, 3)
+        level = model.levels(evidence, alleles.ravel()).reshape(-1, 3)
         gene = exome["transcript"][known // 3, np.newaxis]
         tie_break = selection.take(gene * KINDS + exome["kind"][alleles])
         keys.append(level.astype(np.uint32) << 24 | tie_break << 8 | layers[gene])

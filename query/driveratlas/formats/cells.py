@@ -1,5 +1,6 @@
 """Delimited text, a chunk at a time: finds its cells and edits them, leaving every other byte."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -13,6 +14,8 @@ from driveratlas.formats.lines import Lines
 _TAB, _LF, _CR, _SPACE, _QUOTE, _HASH = b'\t\n\r "#'
 _SMALL_CHUNK, _BIG_CHUNK, _ROWS_A_CHUNK = 1 << 19, 1 << 21, 8000
 _NOTHING = text_scalar("")
+# A row whose first cell is one of these is no comment.
+_SPREADSHEET_ERROR = re.compile(rb"#(N/A|NAME\?|(REF|VALUE|NUM|NULL|DIV/0)!)[\t,;| ]")
 
 
 def chunks(lines: Lines, separator: str, quoted: bool) -> Iterator["Cells"]:
@@ -56,8 +59,11 @@ class Cells:
         self._bounds[0], self._bounds[1:] = -1, marks
         self._first = np.append(0, last + 1)[:-1]
         self.widths = last - self._first + 1
-        leading = text[self.starts(0)]
-        self.keep((leading != _LF) & (leading != _CR) & (leading != _HASH))
+        starts = self.starts(0)
+        leading = text[starts]
+        comment = leading == _HASH
+        comment[comment] = [not _SPREADSHEET_ERROR.match(data, at) for at in starts[comment]]
+        self.keep((leading != _LF) & (leading != _CR) & ~comment)
 
     def __len__(self) -> int:
         return len(self._first)
