@@ -44,7 +44,7 @@ def protein_of(release: Release, transcript: int) -> str:
 def run_language_model(
     release: Release, name: str, genes: int, output: Path, progress: Callable[[float], object]
 ) -> None:
-    """On the likeliest cancer genes only, since a whole proteome takes most of a day."""
+    """On the likeliest cancer genes only, since a whole proteome takes days."""
     chosen = likeliest_genes(release)[:genes]
 
     def proteins(model: LanguageModel) -> Iterator[tuple[str, str, Floats]]:
@@ -59,11 +59,11 @@ def run_language_model(
 
 class LanguageModel:
     def __init__(self, name: str) -> None:
-        import torch
         from transformers import AutoTokenizer, EsmForMaskedLM
 
         self._tokenizer = AutoTokenizer.from_pretrained(name)
-        self._network = EsmForMaskedLM.from_pretrained(name, dtype=torch.bfloat16).eval()
+        # In float32: bfloat16 is eight times slower on a CPU that lacks it.
+        self._network = EsmForMaskedLM.from_pretrained(name).eval()
         self._tokens = self._tokenizer.convert_tokens_to_ids(list(AMINO_ACIDS))
 
     def logits(self, protein: str) -> NDArray[np.float32]:
@@ -84,4 +84,4 @@ class LanguageModel:
 
         with torch.inference_mode():
             output = self._network(**self._tokenizer(window, return_tensors="pt")).logits
-        return np.asarray(output[0, 1:-1, self._tokens].float().numpy())
+        return np.asarray(output[0, 1:-1, self._tokens].numpy())
