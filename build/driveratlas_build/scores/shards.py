@@ -8,6 +8,7 @@ from driveratlas_build.scores.counts import load_counts
 from driveratlas_build.scores.evidence import Evidence
 from driveratlas_build.scores.exome import Exome, Kind
 from driveratlas_build.scores.expectations import KINDS, NeutralRates
+from driveratlas_build.scores.levels import LEVEL_SCORES
 from driveratlas_build.scores.selection import load_final_model
 from driveratlas_build.workspace import Workspace
 from driveratlas_build.writers import as_table, write_parquet, write_table
@@ -17,6 +18,8 @@ from driveratlas_schema.manifest import score_file
 
 _COMPRESSION_LEVEL = 17
 _COMMON = 50
+# A hotspot scores near 1 in every gene that overlaps it, so the levels cannot tell whose it is.
+_CERTAIN = int(np.searchsorted(LEVEL_SCORES, 0.95))
 
 
 def score_chromosome(work: Workspace, contig: int) -> None:
@@ -25,7 +28,7 @@ def score_chromosome(work: Workspace, contig: int) -> None:
     layers = exome.transcripts.exon_layer[exome.transcripts.first_exon[:-1]]
     # Of genes with one score, the more selected is named. Positive floats sort as their bits do.
     selection = evidence.rates.genes.excess.astype(np.float16).view(np.uint16).astype(np.uint32)
-    sites, keys = [], []
+    sites, levels, keys = [], [], []
     for block in exome.blocks(contig):
         span = exome.span(block, 3)
         known = span.start + np.flatnonzero(exome["ref"][span] != NO_BASE)
@@ -33,15 +36,20 @@ def score_chromosome(work: Workspace, contig: int) -> None:
         level = model.levels(evidence, alleles.ravel()).reshape(-1, 3)
         gene = exome["transcript"][known // 3, np.newaxis]
         tie_break = selection.take(gene * KINDS + exome["kind"][alleles])
-        keys.append(level.astype(np.uint32) << 24 | tie_break << 8 | layers[gene])
+        keys.append(
+            level.clip(max=_CERTAIN).astype(np.uint32) << 24 | tie_break << 8 | layers[gene]
+        )
+        levels.append(level)
         sites.append(known)
     site = np.concatenate(sites)
     order = np.argsort(exome["position"][site], kind="stable")
     first = np.flatnonzero(run_starts(exome["position"][site[order]]))
     positions = exome["position"][site[order[first]]]
-    best = np.maximum.reduceat(np.concatenate(keys)[order], first)
+    highest, named = (
+        np.maximum.reduceat(np.concatenate(at)[order], first) for at in (levels, keys)
+    )
     # The bytes of a row of `patterns`, in one integer.
-    columns = [exome["ref"][site[order[first]], np.newaxis], best >> 24, best]
+    columns = [exome["ref"][site[order[first]], np.newaxis], highest, named]
     packed = np.hstack([*columns, 0 * columns[0]], dtype=np.uint8, casting="unsafe")
     distinct, which, counts = np.unique(packed.view("<i8").ravel(), False, True, True)
     work.save(
