@@ -61,7 +61,7 @@ def test_quoted_cells_as_the_csv_module_reads_them(
     writer = csv.writer(text, delimiter=separator, quoting=quoting)
     writer.writerows([("chrom", "pos", "ref", "alt", "note"), *body])
     (folder / "in.txt").write_text(text.getvalue(), newline="")
-    atlas.annotate(folder / "in.txt", folder / "out.txt")
+    atlas.annotate(folder / "in.txt", folder / "out.txt", assembly="GRCh37")
     found = rows((folder / "out.txt").read_text(), separator)
     expected = [(row[4], scores[row[:4]]) for row in body]
     assert [(row["note"], float(row["driver_score"])) for row in found] == expected
