@@ -75,7 +75,7 @@ def process_of(exome: Exome, alleles: Ints | slice) -> Ints:
     if isinstance(alleles, slice):
         trinucleotide = exome["pentamer"][alleles.start // 3 : alleles.stop // 3] // 25
         return np.asarray(_PROCESSES.reshape(-1, 3).take(trinucleotide, axis=0).ravel())
-    return np.asarray(_PROCESSES.take(exome["pentamer"][alleles // 3] // 25 * 3 + alleles % 3))
+    return np.asarray(_PROCESSES.take(exome.context(alleles)))
 
 
 def _unselected(exome: Exome) -> tuple[Ints, Floats]:

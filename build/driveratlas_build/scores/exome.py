@@ -76,6 +76,10 @@ class Exome:
         scored = self.transcripts.is_coding(sites) | (sites.intronic != 0)
         return 3 * self.first_slot[transcript] + within, scored
 
+    def context(self, alleles: Ints) -> Ints:
+        """Each allele's trinucleotide and change, as one number."""
+        return np.asarray(self["pentamer"][alleles // 3] // 25 * 3 + alleles % 3)
+
     def find_sites(self, loci: Ints) -> tuple[Ints, Ints]:
         """Pairs of an index into `loci` and a site there, one for each gene at the locus."""
         order = np.argsort(loci, kind="stable")

@@ -60,7 +60,7 @@ def fit_odds(work: Workspace) -> None:
 
 def _levelled(exome: Exome, alleles: Ints, odds: Floats, passenger: Floats) -> Floats:
     """Light tumours favour CpGs, and thin coverage high read shares, in any gene that has them."""
-    context = exome["pentamer"][alleles // 3] // 25 * 3 + alleles % 3
+    context = exome.context(alleles)
     total, calls = (np.bincount(context, passenger * at) + _PRIOR_CALLS for at in (odds, 1))
     odds = odds / (total / calls)[context]
     segments, row = np.unique(exome["segment"][alleles // 9], return_inverse=True)
